@@ -19,8 +19,8 @@ import cqnb
 from benchmarks import causalqueries
 from benchmarks.cases import CASES, model_of
 from benchmarks.measuring import timed
-from cqnb.inference import warm
-from cqnb.inference.convergence import check
+from cqnb.model import warm
+from cqnb.types.sampling.convergence import check
 
 TIMED = [
     *("xy_tiny", "xy_large", "lipids", "chain_mixed", "two_path_mixed", "front_door"),

@@ -11,7 +11,7 @@ from cqnb.charts.rendering import offline
 from cqnb.charts.style import GREY, INK, RED, SKY, WIDTH
 from cqnb.checks import Seed
 from cqnb.errors import CqnbError
-from cqnb.inference.fit import Fit
+from cqnb.model.fit import Fit
 
 _TRACED = 125  # points drawn for each chain
 _RANK_BINS = 10

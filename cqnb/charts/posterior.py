@@ -11,9 +11,9 @@ from cqnb.charts.rendering import offline
 from cqnb.charts.style import BLUE, GREY, INK, ORANGE, WIDTH
 from cqnb.checks import Seed
 from cqnb.errors import CqnbError, listing
-from cqnb.inference.fit import Fit
-from cqnb.model.answers import Queries
 from cqnb.model.beliefs import Beliefs
+from cqnb.model.fit import Fit
+from cqnb.types.answers import Queries
 
 Domain = tuple[float, float] | None
 

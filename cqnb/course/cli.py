@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _warm() -> None:
-    from cqnb.inference import warm
+    from cqnb.model import warm
 
     warm()
 

@@ -15,9 +15,9 @@ from cqnb.design.sizes import MAX_DESIGNS, Design, counts, pairs
 from cqnb.design.subject import Subject, Subjects, for_each
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.graph.names import Names
-from cqnb.inference.progress import Progress, Report
-from cqnb.model.answers import Conditions, Queries
+from cqnb.progress import Progress, Report
 from cqnb.tables import MISSING
+from cqnb.types.answers import Conditions, Queries
 
 _POOLS = {
     "new_first": "new cases and cases in hand",

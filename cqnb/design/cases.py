@@ -18,13 +18,13 @@ from cqnb.design.sizes import MAX_CASES, MAX_DESIGNS, counts, several
 from cqnb.design.subject import Subject, Subjects, for_each
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.graph.names import Names
-from cqnb.inference.fit import Fit
-from cqnb.inference.model import Model
-from cqnb.inference.progress import Progress, Report
-from cqnb.model.answers import Conditions, Queries
-from cqnb.model.cases import all_events, event_names
-from cqnb.model.events import read_events
-from cqnb.model.likelihood import factorize
+from cqnb.model.fit import Fit
+from cqnb.model.model import Model
+from cqnb.progress import Progress, Report
+from cqnb.types.answers import Conditions, Queries
+from cqnb.types.data.cases import all_events, event_names
+from cqnb.types.data.events import read_events
+from cqnb.types.data.likelihood import factorize
 
 Choice: TypeAlias = str | Sequence[str] | Mapping[str, int]
 

@@ -16,9 +16,9 @@ import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.design.collection import Collection, Plan
-from cqnb.inference.lanes import LANES
-from cqnb.inference.target import STEP
-from cqnb.model.answers import Answers
+from cqnb.types.answers import Answers
+from cqnb.types.sampling.lanes import LANES
+from cqnb.types.sampling.target import STEP
 
 KEPT = 8  # draws in a stretch
 _HEATS = 4  # stages in which the rival meets the new data

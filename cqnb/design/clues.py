@@ -12,10 +12,10 @@ from cqnb.design.relevance import Relevance
 from cqnb.design.subject import Subject
 from cqnb.errors import CqnbError, listing
 from cqnb.graph.names import Names
-from cqnb.inference.fit import Fit
-from cqnb.inference.model import Model
-from cqnb.model.answers import Conditions, Queries
+from cqnb.model.fit import Fit
+from cqnb.model.model import Model
 from cqnb.tables import MISSING
+from cqnb.types.answers import Conditions, Queries
 
 
 def select_clues(

@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from cqnb.arrays import Floats, Indices
-from cqnb.inference.target import Target
-from cqnb.model.cases import Cases, all_events
-from cqnb.model.likelihood import Factors
-from cqnb.model.specification import Specification
-from cqnb.model.study import Study, likelihood, stacked
 from cqnb.tables import MISSING
+from cqnb.types.data.cases import Cases, all_events
+from cqnb.types.data.likelihood import Factors
+from cqnb.types.data.study import Study, likelihood, stacked
+from cqnb.types.parameters.specification import Specification
+from cqnb.types.sampling.target import Target
 
 TINY = np.finfo(float).tiny
 

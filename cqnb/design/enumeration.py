@@ -6,8 +6,8 @@ import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.design.collection import TINY, Collection, Plan
-from cqnb.inference.progress import Report
-from cqnb.model.answers import Answers
+from cqnb.progress import Report
+from cqnb.types.answers import Answers
 
 
 def moments(

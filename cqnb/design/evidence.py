@@ -12,10 +12,10 @@ from cqnb.design.relevance import known_nodes
 from cqnb.design.subject import Subject
 from cqnb.errors import CqnbError
 from cqnb.graph.names import Names
-from cqnb.model.answers import Question, UndefinedError
-from cqnb.query.circuit import Circuit
-from cqnb.query.compiler import UNDEFINED
 from cqnb.query.syntax import Name, Variable
+from cqnb.types.answers import Question, UndefinedError
+from cqnb.types.circuits.circuit import Circuit
+from cqnb.types.circuits.compiler import UNDEFINED
 
 MAX_CLUES = 10
 UNSEEN = 2

@@ -1,6 +1,6 @@
 """The models and queries of Humphreys and Jacobs, *Integrated Inferences*, chapters 13 and 14."""
 
-from cqnb.inference.model import Model, make_model
+from cqnb.model.model import Model, make_model
 from cqnb.query.named import decreasing
 
 _GRAPHS = {

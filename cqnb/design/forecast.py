@@ -18,12 +18,12 @@ from cqnb.design.collection import TINY, Collection, Plan
 from cqnb.design.jobs import portion, run_all, workers
 from cqnb.design.subject import Subject
 from cqnb.errors import LimitError, listing
-from cqnb.inference.lanes import LANES
-from cqnb.inference.progress import Report
-from cqnb.inference.startup import load_kernels
-from cqnb.inference.updating import MAX_VALUES
-from cqnb.model.answers import Answers
-from cqnb.model.dirichlet import log_dirichlet
+from cqnb.progress import Report
+from cqnb.types.answers import Answers
+from cqnb.types.parameters.dirichlet import log_dirichlet
+from cqnb.types.sampling.lanes import LANES
+from cqnb.types.sampling.startup import load_kernels
+from cqnb.types.updating import MAX_VALUES
 
 MAX_ENUMERATED = 500  # possible data sets
 MAX_SIMULATIONS = 1_000_000

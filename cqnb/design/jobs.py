@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from cqnb.errors import CqnbError
-from cqnb.inference.progress import Report
-from cqnb.inference.sampler import cores
+from cqnb.progress import Report
+from cqnb.types.sampling.sampler import cores
 
 T = TypeVar("T")
 

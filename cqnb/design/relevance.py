@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 
 from cqnb.graph import DAG
-from cqnb.model.answers import Question
-from cqnb.model.specification import Specification
 from cqnb.query.syntax import Expression, Number, Operation, Variable, variables
+from cqnb.types.answers import Question
+from cqnb.types.parameters.specification import Specification
 
 
 class Relevance:

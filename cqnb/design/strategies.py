@@ -13,9 +13,9 @@ from cqnb.design.clues import gather, prices
 from cqnb.design.evidence import UNSEEN, Evidence
 from cqnb.design.subject import Subject
 from cqnb.errors import LimitError
-from cqnb.inference.fit import Fit
-from cqnb.inference.model import Model
-from cqnb.model.answers import Conditions, Queries
+from cqnb.model.fit import Fit
+from cqnb.model.model import Model
+from cqnb.types.answers import Conditions, Queries
 
 MAX_COMPARED = 3_000_000  # strategies
 _ROUNDING = 1e-12

@@ -13,12 +13,12 @@ from cqnb.design.collection import Look
 from cqnb.design.jobs import portion
 from cqnb.errors import CqnbError
 from cqnb.graph.names import Names
-from cqnb.inference.fit import Fit
-from cqnb.inference.model import Model
-from cqnb.inference.progress import Progress, Report, reporting
-from cqnb.model.answers import Conditions, Queries, Question, questions
-from cqnb.model.study import Study
+from cqnb.model.fit import Fit
+from cqnb.model.model import Model
+from cqnb.progress import Progress, Report, reporting
 from cqnb.tables import MISSING
+from cqnb.types.answers import Conditions, Queries, Question, questions
+from cqnb.types.data.study import Study
 
 Subjects: TypeAlias = Model | Fit | Mapping[str, Model | Fit]
 

@@ -13,14 +13,14 @@ from cqnb.arrays import Floats, upper_tail
 from cqnb.checks import Seed, generator, one_of, whole
 from cqnb.errors import CqnbError
 from cqnb.graph import quote
-from cqnb.model.answers import Answers, Conditions, Queries, questions, summary
-from cqnb.model.cases import all_events, event_names
-from cqnb.model.dirichlet import dirichlet
-from cqnb.model.likelihood import factorize, occurs
-from cqnb.model.selection import texts
-from cqnb.model.specification import Specification
-from cqnb.model.types import describe_types
-from cqnb.query.circuit import Circuit
+from cqnb.types.answers import Answers, Conditions, Queries, questions, summary
+from cqnb.types.circuits.circuit import Circuit
+from cqnb.types.data.cases import all_events, event_names
+from cqnb.types.data.likelihood import factorize, occurs
+from cqnb.types.parameters.dirichlet import dirichlet
+from cqnb.types.parameters.listing import describe_types
+from cqnb.types.parameters.selection import texts
+from cqnb.types.parameters.specification import Specification
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -11,18 +11,19 @@ from cqnb.checks import Seed, generator, mapping, whole
 from cqnb.display import card, plain
 from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
-from cqnb.model import simulation, types
-from cqnb.model.answers import questions
 from cqnb.model.beliefs import Beliefs
-from cqnb.model.cases import MAX_CELLS, MAX_EVENTS, Cases, as_frame
-from cqnb.model.likelihood import factorize
-from cqnb.model.reading import read_cases, read_columns, unindexed
-from cqnb.model.regraph import carry_over
-from cqnb.model.selection import texts, types_meeting
-from cqnb.model.simulation import Reveal
-from cqnb.model.specification import Specification
 from cqnb.query.binding import joiner
 from cqnb.tables import as_pandas
+from cqnb.types.answers import questions
+from cqnb.types.data import simulation
+from cqnb.types.data.cases import MAX_CELLS, MAX_EVENTS, Cases, as_frame
+from cqnb.types.data.likelihood import factorize
+from cqnb.types.data.reading import read_cases, read_columns, unindexed
+from cqnb.types.data.simulation import Reveal
+from cqnb.types.parameters import listing as types
+from cqnb.types.parameters.regraph import carry_over
+from cqnb.types.parameters.selection import texts, types_meeting
+from cqnb.types.parameters.specification import Specification
 
 
 class CausalModel(Specification, Beliefs):

@@ -1,1 +1,1 @@
-"""The query language, and the compiler that turns its expressions into circuits."""
+"""The query language: parsing, binding, named queries and display."""

@@ -14,9 +14,9 @@ HOLD_FITS = """
 import threading
 from unittest import mock
 
-gate, update = threading.Event(), cqnb.inference.Model.update
+gate, update = threading.Event(), cqnb.Model.update
 held = lambda *arguments, **options: gate.wait() and update(*arguments, **options)
-patched = mock.patch.object(cqnb.inference.Model, "update", held)
+patched = mock.patch.object(cqnb.Model, "update", held)
 patched.start()
 """
 

@@ -106,14 +106,14 @@ def test_a_missed_mode_is_noticed(monkeypatch):
     def no_moves(layout, hidden, active):
         return np.empty((0, len(active)), dtype=np.intp)
 
-    monkeypatch.setattr("cqnb.inference.target.relabelings", no_moves)
+    monkeypatch.setattr("cqnb.types.sampling.target.relabelings", no_moves)
     monkeypatch.setattr(forecast, "_SPACINGS", [2, 6])
     with pytest.raises(cqnb.LimitError, match="With 400 new cases the chains mix too slowly"):
         cqnb.wide_or_deep(CHAIN, QUERIES["On M"], wide=400, clues="M", seed=1)
 
 
 def test_slow_chains_are_lengthened(monkeypatch):
-    monkeypatch.setattr("cqnb.inference.target.Target.length", lambda target, cases: 0.4)
+    monkeypatch.setattr("cqnb.types.sampling.target.Target.length", lambda target, cases: 0.4)
     table = cqnb.wide_or_deep(cqnb.make_model("X -> Y"), "Y[X=1]", wide=50, seed=1)
     assert_agrees(table, experiment(1, 50))
 

@@ -10,8 +10,8 @@ import cqnb
 from cqnb import charts, make_model
 from cqnb.charts.posterior import density
 from cqnb.charts.rendering import picture, specification
-from cqnb.inference import lanes, sampler
-from cqnb.inference.convergence import check
+from cqnb.types.sampling import lanes, sampler
+from cqnb.types.sampling.convergence import check
 
 MODEL, LIPIDS = make_model("Z -> X -> Y; X <-> Y"), cqnb.examples.lipids()
 EFFECT = cqnb.ate("X", "Y")
@@ -91,7 +91,7 @@ def test_a_run_can_be_interrupted(monkeypatch, long):
 
 
 def test_a_long_run_shows_a_bar(monkeypatch, capsys):
-    monkeypatch.setattr("cqnb.inference.progress._PATIENCE", -1)
+    monkeypatch.setattr("cqnb.progress._PATIENCE", -1)
     MODEL.update(LIPIDS, progress=False)
     assert "Sampling" not in capsys.readouterr().err
     MODEL.update(LIPIDS)

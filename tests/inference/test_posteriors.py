@@ -65,7 +65,7 @@ def test_tiny_alphas_leave_the_shares_in_the_data():
 
 
 def test_chains_that_start_where_the_data_are_impossible_never_pass(monkeypatch):
-    monkeypatch.setattr("cqnb.inference.sampler._START_ALPHA", 0)
+    monkeypatch.setattr("cqnb.types.sampling.sampler._START_ALPHA", 0)
     model = make_model("X -> M -> Y").set_priors(1e-6)
     with pytest.raises(cqnb.ConvergenceError):
         model.update({"X0Y0": 3, "X0Y1": 3, "X1Y1": 3, "X1Y0": 3}, budget=5, seed=1)

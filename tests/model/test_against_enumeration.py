@@ -10,7 +10,7 @@ from scipy import stats
 
 import cqnb
 from benchmarks.calibration import random_model
-from cqnb.model.likelihood import factorize
+from cqnb.types.data.likelihood import factorize
 from tests.model import brute_force
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference" / "queries.json").read_text())

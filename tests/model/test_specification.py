@@ -9,7 +9,7 @@ from scipy import stats
 
 import cqnb
 from cqnb import CqnbError, LimitError, decreasing, make_model
-from cqnb.model.dirichlet import dirichlet, log_dirichlet
+from cqnb.types.parameters.dirichlet import dirichlet, log_dirichlet
 
 XY, FORK = make_model("X -> Y"), make_model("A -> Y <- B")
 CONFOUNDED = make_model("X -> M -> Y; X <-> Y; M <-> Y")

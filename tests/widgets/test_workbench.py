@@ -12,7 +12,7 @@ import pytest
 from ipywidgets.widgets.widget import _instances
 
 import cqnb
-from cqnb.inference import Model
+from cqnb.model import Model
 from tests.widgets.workbench_driver import AGREEING, ATE
 
 

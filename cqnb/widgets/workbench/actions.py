@@ -7,10 +7,10 @@ import numpy as np
 
 from cqnb.checks import generator, whole
 from cqnb.errors import CqnbError
-from cqnb.inference import Model
-from cqnb.model.cases import Cases
-from cqnb.model.reading import MAX_CASES
+from cqnb.model import Model
 from cqnb.tables import MISSING
+from cqnb.types.data.cases import Cases
+from cqnb.types.data.reading import MAX_CASES
 from cqnb.widgets.workbench import assumptions
 from cqnb.widgets.workbench.dataset import Dataset
 from cqnb.widgets.workbench.questions import Entry

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.graph.structure import Pair
-from cqnb.inference import Model, make_model
-from cqnb.model.specification import Step
+from cqnb.model import Model, make_model
 from cqnb.query.named import decreasing, increasing
 from cqnb.query.parser import parse
+from cqnb.types.parameters.specification import Step
 
 Stored: TypeAlias = dict[str, Any]
 Signs: TypeAlias = Mapping[Pair, str]

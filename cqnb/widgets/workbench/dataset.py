@@ -11,9 +11,9 @@ import pandas as pd
 from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.graph.names import as_name
-from cqnb.model.cases import Cases
-from cqnb.model.reading import match_columns, read_cases, unindexed
 from cqnb.tables import MISSING, as_pandas, binary, column, find_column, fold, is_blank
+from cqnb.types.data.cases import Cases
+from cqnb.types.data.reading import match_columns, read_cases, unindexed
 
 _NAME_IN_EVENT = re.compile(r"[\s,;&]*(.+?)[\s=]*[01](?!\d)")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from cqnb.inference.fit import Fit
+from cqnb.model.fit import Fit
 from cqnb.widgets.workbench.curves import Curve
 from cqnb.widgets.workbench.state import State
 from cqnb.widgets.workbench.worker import Task

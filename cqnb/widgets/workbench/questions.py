@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 from cqnb.errors import CqnbError
 from cqnb.graph import DAG, quote
-from cqnb.model.answers import Queries
-from cqnb.model.selection import texts
 from cqnb.query import named
 from cqnb.query.named import Query
 from cqnb.query.parser import parse, rename
 from cqnb.query.syntax import Group, variables
+from cqnb.types.answers import Queries
+from cqnb.types.parameters.selection import texts
 
 Entry: TypeAlias = dict[str, Any]  # a "label" and a "text", or a "kind" and its "nodes"
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from cqnb.errors import counted, listing
-from cqnb.inference.fit import Fit
+from cqnb.model.fit import Fit
 from cqnb.widgets.chart_view import explained
 from cqnb.widgets.workbench.findings import Findings
 from cqnb.widgets.workbench.state import State

@@ -8,8 +8,8 @@ from typing import Any
 
 from cqnb.errors import CqnbError
 from cqnb.graph import DAG
-from cqnb.inference import Model
-from cqnb.model.cases import Cases
+from cqnb.model import Model
+from cqnb.types.data.cases import Cases
 from cqnb.widgets.editor import Document
 from cqnb.widgets.workbench import assumptions, questions
 from cqnb.widgets.workbench.dataset import Dataset

@@ -10,17 +10,17 @@ import pandas as pd
 import traitlets
 import xarray  # noqa: F401  Loaded here, as two threads that import one library can clash.
 
-import cqnb.inference.updating  # noqa: F401  Likewise.
+import cqnb.types.updating  # noqa: F401  Likewise.
 from cqnb.charts.rendering import picture
 from cqnb.charts.style import BLUE
 from cqnb.checks import Seed, generator, one_of, whole
 from cqnb.errors import CqnbError
 from cqnb.graph import DAG
-from cqnb.inference import Model
-from cqnb.inference.fit import Fit
-from cqnb.model.answers import Queries
-from cqnb.model.cases import Cases
-from cqnb.model.layout import MAX_PARENTS
+from cqnb.model import Model
+from cqnb.model.fit import Fit
+from cqnb.types.answers import Queries
+from cqnb.types.data.cases import Cases
+from cqnb.types.parameters.layout import MAX_PARENTS
 from cqnb.widgets.chart_view import ChartWidget, bundled, explained
 from cqnb.widgets.editor import DagEditor, Document
 from cqnb.widgets.poster import Poster

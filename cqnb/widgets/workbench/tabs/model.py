@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cqnb.model.types import describe_types
-from cqnb.query.mechanism import Mechanism
+from cqnb.types.circuits.mechanism import Mechanism
+from cqnb.types.parameters.listing import describe_types
 from cqnb.widgets.workbench import assumptions
 from cqnb.widgets.workbench.findings import Findings
 

@@ -8,8 +8,8 @@ import altair as alt
 from cqnb.charts import diagnostics as charts
 from cqnb.charts.rendering import specification
 from cqnb.errors import listing
-from cqnb.inference.fit import ConvergenceError, Fit
-from cqnb.inference.verdict import MAX_RHAT, MIN_ESS
+from cqnb.model.fit import ConvergenceError, Fit
+from cqnb.types.sampling.verdict import MAX_RHAT, MIN_ESS
 from cqnb.widgets.chart_view import explained
 from cqnb.widgets.workbench.findings import Findings
 from cqnb.widgets.workbench.questions import by_label

@@ -1,0 +1,1 @@
+"""Probabilities as sums and products of parameters, compiled without listing causal types."""

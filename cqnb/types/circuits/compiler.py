@@ -1,0 +1,222 @@
+"""From expressions and observed rows to circuits, without listing causal types.
+
+A query reads each node in a few counterfactual worlds. Each reading is one variable, and one
+factor per node gives the joint probability of its readings. An observed row is the special case
+of one world in which some variables are known.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
+from math import isfinite, prod
+from typing import TypeAlias
+
+import numpy as np
+
+from cqnb.query.syntax import Expression, Number, Operation, Variable, operate
+from cqnb.types.circuits.circuit import CircuitBuilder
+from cqnb.types.circuits.elimination import Assignment, Factor, check_entries, eliminate
+from cqnb.types.circuits.mechanism import ABSENT, Mechanism
+
+UNDEFINED = float("inf")  # stands for any result of dividing by zero
+
+# An int numbers a variable; a float is a known value.
+Term: TypeAlias = int | float
+
+
+class Compiler:
+    """Compiles probabilities under one model into one circuit, so that they share gates."""
+
+    def __init__(self, mechanisms: Mapping[str, Mechanism], inputs: int) -> None:
+        self.mechanisms = mechanisms
+        self.builder = CircuitBuilder(inputs)
+        self._shares: dict[tuple[str, tuple[int, ...], bool], dict[Assignment, list]] = {}
+
+    def distribution(
+        self, expressions: Sequence[Expression], conditions: Iterable[Expression] = ()
+    ) -> dict[Assignment, int]:
+        """For each possible joint value, the slot of its probability with the conditions true."""
+        network = _Network(self)
+        terms = [network.term(expression) for expression in expressions]
+        for condition in conditions:
+            network.require(condition)
+        return network.solve(terms)
+
+    def probability(self, conditions: Iterable[Expression]) -> int:
+        """The slot of the probability that the conditions all hold."""
+        return self.distribution([], conditions).get((), self.builder.zero)
+
+    def observation(self, nodes: Collection[str], seen: Mapping[str, int]) -> int:
+        """The slot of the factor that ``nodes`` contribute to the probability of a row.
+
+        Those of them that are not in ``seen`` are summed over. Other parents must be in it.
+        """
+        network = _Network(self)
+        terms: dict[str, Term] = {node: float(value) for node, value in seen.items()}
+        terms |= {node: network.variable((0, 1)) for node in nodes if node not in seen}
+        for node in nodes:
+            parents = tuple(terms[parent] for parent in self.mechanisms[node].parents)
+            network.readings[node][parents] = terms[node]
+        return network.solve([]).get((), self.builder.zero)
+
+    def type_shares(self, node: str) -> list[int]:
+        """The slot of the share of each of a node's types, over all types of other nodes."""
+        network, kinds = _Network(self), range(len(self.mechanisms[node].responses))
+        network.types[node] = network.variable(kinds)
+        slots = network.solve([network.types[node]])
+        return [slots.get((kind,), self.builder.zero) for kind in kinds]
+
+    def shares(
+        self, mechanism: Mechanism, settings: tuple[int, ...], by_type: bool
+    ) -> dict[Assignment, list[tuple[Assignment, int]]]:
+        """For each way to respond at these settings: the types that matter, and the share's slot.
+
+        The types are those of the node's conditions and, with ``by_type``, its own.
+        """
+        key = (mechanism.node, settings, by_type)
+        if key not in self._shares:
+            found = self._shares[key] = defaultdict(list)
+            groups = _by_response(mechanism, settings)
+            for given in product(*map(range, mechanism.index.shape[:-1])):
+                row = mechanism.index[given].tolist()
+                size = len(row) - row.count(ABSENT)
+                for responses, types in groups.items():
+                    kept = [kind for kind in types if row[kind] != ABSENT]
+                    for part in [[kind] for kind in kept] if by_type else filter(None, [kept]):
+                        slots = [row[kind] for kind in part]
+                        slot = self.builder.one if len(part) == size else self.builder.total(slots)
+                        found[responses].append(((*given, part[0]) if by_type else given, slot))
+        return self._shares[key]
+
+
+def _by_response(mechanism: Mechanism, settings: tuple[int, ...]) -> dict[Assignment, list[int]]:
+    groups = defaultdict(list)
+    for kind, responses in enumerate(mechanism.responses[:, list(settings)].tolist()):
+        groups[tuple(responses)].append(kind)
+    return groups
+
+
+class _Network:
+    """The variables and factors of one probability."""
+
+    def __init__(self, compiler: Compiler) -> None:
+        self.compiler, self.mechanisms = compiler, compiler.mechanisms
+        # Variables are numbered from 2, so that in a key none equals a known 0.0 or 1.0.
+        self.domains: list[Sequence[float]] = [(), ()]
+        # For each node, its term at each tuple of its parents' terms.
+        self.readings: dict[str, dict[tuple[Term, ...], Term]] = defaultdict(dict)
+        self.types: dict[str, int] = {}  # the nodes whose type is itself a variable
+        self.factors: list[Factor] = []
+        self._worlds: dict[frozenset, dict[str, Term]] = {}
+
+    def variable(self, domain: Sequence[float]) -> int:
+        self.domains.append(domain)
+        return len(self.domains) - 1
+
+    def term(self, expression: Expression) -> Term:
+        match expression:
+            case Number(value):
+                return float(value)
+            case Variable(name, settings):
+                return self._read(name.text, {n.text: self.term(value) for n, value in settings})
+            case Operation(operator, (operand,)):
+                return self._apply(operator, self.term(operand))
+            case Operation(operator, (first, *rest)):
+                result = self.term(first)
+                for operand in rest:
+                    result = self._apply(operator, result, self.term(operand))
+                return result
+        raise TypeError(f"{expression} is not bound")
+
+    def require(self, condition: Expression) -> None:
+        if isinstance(condition, Operation) and condition.operator == "&":
+            for operand in condition.operands:
+                self.require(operand)
+            return
+        scope, rows = self._assignments([self.term(condition)])
+        entries = {key: self.compiler.builder.one for key, (value,) in rows if value == 1}
+        self.factors.append(Factor(scope, entries))
+
+    def solve(self, terms: Sequence[Term]) -> dict[Assignment, int]:
+        """The slot of each joint value of ``terms``, with all else summed out."""
+        nodes = [*self.readings, *self.types]
+        for node in nodes:
+            for other in self.mechanisms[node].conditions:
+                if other not in self.types:
+                    self.types[other] = self.variable(range(len(self.mechanisms[other].responses)))
+                    nodes += [] if other in self.readings else [other]
+        factors = [self._node_factor(self.mechanisms[node]) for node in nodes]
+        keep = _variables(terms)
+        sizes = list(map(len, self.domains))
+        entries = eliminate(self.compiler.builder, self.factors + factors, sizes, keep)
+        return {_fill(terms, keep, key): slot for key, slot in entries.items()}
+
+    def _read(self, target: str, settings: dict[str, Term]) -> Term:
+        """A node's value in one world. Worlds share it when its parents' terms are the same."""
+        world = self._worlds.setdefault(frozenset(settings.items()), settings)
+        stack = [target]
+        while stack:
+            node = stack.pop()
+            parents = self.mechanisms[node].parents
+            if node in world:
+                continue
+            if unread := [parent for parent in parents if parent not in world]:
+                stack += [node, *unread]
+                continue
+            key = tuple(world[parent] for parent in parents)
+            if key not in self.readings[node]:
+                self.readings[node][key] = self.variable((0, 1))
+            world[node] = self.readings[node][key]
+        return world[target]
+
+    def _apply(self, operator: str, *terms: Term) -> Term:
+        scope, rows = self._assignments(terms)
+        results = operate(operator, list(np.array([values for _, values in rows], dtype=float).T))
+        values = [value if isfinite(value) else UNDEFINED for value in results.tolist()]
+        if len(domain := sorted(set(values))) == 1:
+            return domain[0]
+        one = self.compiler.builder.one
+        entries = {(*key, value): one for (key, _), value in zip(rows, values, strict=True)}
+        self.factors.append(Factor((*scope, self.variable(domain)), entries))
+        return len(self.domains) - 1
+
+    def _assignments(
+        self, terms: Sequence[Term]
+    ) -> tuple[tuple[int, ...], list[tuple[Assignment, Assignment]]]:
+        """The variables among ``terms``, and each assignment of them with the terms' values."""
+        scope = _variables(terms)
+        domains = [self.domains[variable] for variable in scope]
+        check_entries(prod(map(len, domains)))
+        return scope, [(key, _fill(terms, scope, key)) for key in product(*domains)]
+
+    def _node_factor(self, mechanism: Mechanism) -> Factor:
+        readings, width = self.readings[mechanism.node], len(mechanism.parents)
+        by_type = mechanism.node in self.types
+        inputs, rows = self._assignments([term for parents in readings for term in parents])
+        outputs = list(readings.values())
+        # A reading is fixed if it was observed, or if it sets a parent in another world: Y[X=Y].
+        free = [n for n, term in enumerate(outputs) if isinstance(term, int) and term not in inputs]
+        fixed = [n for n in range(len(outputs)) if n not in free]
+        entries: dict[Assignment, int] = {}
+        for key, values in rows:
+            settings = tuple(
+                sum((values[place * width + j] == 1) << j for j in range(width))
+                for place in range(len(outputs))
+            )
+            required = _fill([outputs[place] for place in fixed], inputs, key)
+            for responses, slots in self.compiler.shares(mechanism, settings, by_type).items():
+                if tuple(responses[place] for place in fixed) == required:
+                    head = (*key, *(responses[place] for place in free))
+                    entries.update((head + kinds, slot) for kinds, slot in slots)
+            check_entries(len(entries))
+        typed = [self.types[node] for node in mechanism.conditions + (mechanism.node,) * by_type]
+        return Factor((*inputs, *_variables(outputs[place] for place in free), *typed), entries)
+
+
+def _variables(terms: Iterable[Term]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(term for term in terms if isinstance(term, int)))
+
+
+def _fill(terms: Sequence[Term], scope: Sequence[int], key: Assignment) -> Assignment:
+    """The terms' values under one assignment of their variables."""
+    return tuple(key[scope.index(term)] if isinstance(term, int) else term for term in terms)

@@ -1,0 +1,1 @@
+"""Cases, the events that they show, their likelihood and their simulation."""

@@ -1,0 +1,82 @@
+"""Reading the name of an event, such as ``X0Y1``, whatever the nodes are called."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cqnb.errors import CqnbError, listing
+from cqnb.tables import MISSING, fold
+from cqnb.types.data.cases import NOTHING_SEEN, event_names
+
+_SEPARATORS = re.compile(r"[\s,;&=]+")
+_MAX_STEPS = 100_000
+
+Reading = tuple[tuple[int, int], ...]  # (node's place, value) in the order written
+
+
+def read_events(nodes: Sequence[str], names: Sequence[object]) -> NDArray[np.int8]:
+    """One row of values for each name. Letter case, spaces and the nodes' order are free."""
+    spellings = [_Spelling(nodes, str), _Spelling(nodes, _loosely)]
+    values = np.full((len(names), len(nodes)), MISSING, dtype=np.int8)
+    for row, name in zip(values, names, strict=True):
+        readings = next(filter(None, (spelling.readings(str(name)) for spelling in spellings)), [])
+        if not readings and fold(name) == fold(NOTHING_SEEN):
+            continue
+        for place, value in _only(nodes, name, readings):
+            row[place] = value
+    return values
+
+
+def _loosely(text: str) -> str:
+    return _SEPARATORS.sub("", fold(text))
+
+
+def _only(nodes: Sequence[str], name: object, readings: list[Reading]) -> Reading:
+    if not readings:
+        example = event_names(nodes[:4], np.ones((1, len(nodes[:4])), dtype=np.int8))[0]
+        raise CqnbError(
+            f"Cannot read the event {name!r}. Write each observed node once, followed by 0 or 1, "
+            f"as in {example!r}. The nodes are {listing(nodes)}."
+        )
+    in_order = [reading for reading in readings if list(reading) == sorted(reading)]
+    if len(best := in_order or readings) > 1:
+        options = (" & ".join(f"{nodes[place]}={value}" for place, value in r) for r in best[:2])
+        raise CqnbError(
+            f"The event {name!r} could mean {' or '.join(options)}. "
+            "Give the data as a table with one column for each node and a 'count' column."
+        )
+    return best[0]
+
+
+class _Spelling:
+    """Splits text into node names with values, after putting both in one form."""
+
+    def __init__(self, nodes: Sequence[str], form: Callable[[str], str]) -> None:
+        self.form = form
+        self.pieces = defaultdict(list)
+        for place, node in enumerate(nodes):
+            for value in (0, 1):
+                self.pieces[f"{form(node)}{value}"].append((place, value))
+        self.lengths = sorted(set(map(len, self.pieces)))
+
+    def readings(self, name: str) -> list[Reading]:
+        text = self.form(name)
+        found: list[Reading] = []
+        stack: list[tuple[int, dict[int, int]]] = [(0, {})]
+        for _ in range(_MAX_STEPS):
+            if not stack:
+                return found
+            at, read = stack.pop()
+            if at == len(text) and read:
+                found.append(tuple(read.items()))
+            stack += [
+                (at + length, read | {place: value})
+                for length in self.lengths
+                if at + length <= len(text)
+                for place, value in self.pieces.get(text[at : at + length], ())
+                if place not in read
+            ]
+        return []

@@ -1,0 +1,128 @@
+"""Cases together with the events that could not have been recorded among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cqnb.errors import CqnbError, listing
+from cqnb.query.syntax import Number, Operation
+from cqnb.tables import MISSING
+from cqnb.types.data.cases import Cases, event_names
+from cqnb.types.data.events import read_events
+from cqnb.types.data.likelihood import Factors, factorize, occurs
+from cqnb.types.data.reading import read_cases
+from cqnb.types.parameters.selection import texts
+from cqnb.types.parameters.specification import Specification
+
+MAX_TABULATED = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A censored event is missing from the cases that observed the same nodes, and no others."""
+
+    cases: Cases
+    censored: NDArray[np.int8]
+
+    @classmethod
+    def read(cls, model: Specification, data: Any, censored: str | Sequence[str] | None) -> Self:
+        cases = read_cases(model.dag, data)
+        names = [] if censored is None else sorted({n.strip() for n in texts("censored", censored)})
+        events = read_events(model.nodes, names)
+        for name, spelling, event in zip(
+            names, event_names(model.nodes, events), events, strict=True
+        ):
+            _check_censored(cases, name, spelling, event)
+        return cls(cases, events)
+
+    def strategies(self) -> list[Self]:
+        """One study for each set of observed nodes, with the censoring that applies to it."""
+        studies = []
+        for cases in self.cases.strategies():
+            if (cases.values != MISSING).any():
+                own = self.censored[_same_nodes(self.censored, cases.values[0])]
+                studies.append(replace(self, cases=cases, censored=own))
+        return studies
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether one strategy's study has a row for each event that is not censored."""
+        seen = int((self.cases.values[0] != MISSING).sum())
+        return len(self.cases.counts) + len(self.censored) == 2**seen
+
+    def completed(self) -> Self:
+        """One strategy's study, with a count of 0 for the other events that are not censored."""
+        cases = self.cases.completed()
+        hidden = (cases.values[:, None] == self.censored).all(axis=2).any(axis=1)
+        return replace(self, cases=cases.where(~hidden))
+
+
+def combine(studies: Sequence[Study], new: Study) -> tuple[Study, ...]:
+    """Add a study, merging it into one with the same censoring."""
+    for place, old in enumerate(studies):
+        if np.array_equal(old.censored, new.censored):
+            return (
+                *studies[:place],
+                replace(old, cases=old.cases + new.cases),
+                *studies[place + 1 :],
+            )
+    return (*studies, new)
+
+
+def tabulate(studies: Sequence[Study]) -> list[Study]:
+    """One study for each strategy, with its zero counts too unless there are very many events."""
+    parts = [part for study in studies for part in study.strategies()]
+    events = sum(2 ** int((part.cases.values[0] != MISSING).sum()) for part in parts)
+    return [part.completed() for part in parts] if events <= MAX_TABULATED else parts
+
+
+def stacked(studies: Sequence[Study]) -> Cases:
+    """The rows of all the studies, in order and not merged."""
+    values = np.vstack([study.cases.values for study in studies])
+    counts = np.concatenate([study.cases.counts for study in studies])
+    return Cases(studies[0].cases.nodes, values, counts)
+
+
+def likelihood(model: Specification, studies: Sequence[Study]) -> Factors:
+    """The factors of the rows of ``stacked(studies)``. A type whose alpha is 0 cannot occur."""
+    filters, first = [], 0
+    for study in studies:
+        for seen in dict.fromkeys(map(tuple, np.minimum(study.censored, 0).tolist())):
+            events = study.censored[_same_nodes(study.censored, np.array(seen))]
+            hidden = Operation("|", (Number(0), *(occurs(model.nodes, event) for event in events)))
+            rows = first + np.flatnonzero(_same_nodes(study.cases.values, events[0]))
+            filters += [(Operation("!", (hidden,)), rows.astype(np.int32))] * bool(len(rows))
+        first += len(study.cases.counts)
+    return factorize(model.compiler(model.alphas), stacked(studies).values, filters)
+
+
+def refuse_impossible(cases: Cases, factors: Factors) -> None:
+    """Raise if the model gives some of the cases no chance at all."""
+    if (wrong := cases.where(factors.impossible())).size:
+        found = listing(f"{e} ({n:,})" for e, n in zip(wrong.events, wrong.counts, strict=True))
+        raise CqnbError(
+            f"{wrong.size:,} of {cases.size:,} cases are impossible under the model's "
+            f"restrictions: {found}. Loosen the restrictions, correct the data, or pass "
+            "drop_impossible=True to leave those cases out."
+        )
+
+
+def _same_nodes(rows: NDArray[np.int8], event: NDArray[np.int8]) -> NDArray[np.bool_]:
+    return ((rows == MISSING) == (event == MISSING)).all(axis=1)
+
+
+def _check_censored(cases: Cases, name: str, spelling: str, event: NDArray[np.int8]) -> None:
+    if name != spelling:
+        raise CqnbError(f"There is no event {name!r} to censor. Did you mean {spelling!r}?")
+    alike = _same_nodes(cases.values, event)
+    agreeing = ((cases.values == event) | (event == MISSING)).all(axis=1)
+    if seen := cases.where(alike & agreeing).size:
+        raise CqnbError(f"{name} is censored, yet {seen:,} such cases are in the data.")
+    if cases.size and not alike.any() and not agreeing.any():
+        raise CqnbError(
+            f"Censoring {name} would change nothing, as no case shows exactly those nodes. "
+            f"List whole events, like those in the data: {listing(cases.events, 3)}."
+        )

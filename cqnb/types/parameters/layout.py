@@ -1,0 +1,192 @@
+"""A model's types and the numbering of its parameters."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from math import prod
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cqnb.errors import CqnbError, LimitError, listing, unknown
+from cqnb.graph import DAG
+from cqnb.types.circuits.mechanism import ABSENT, Mechanism
+
+MAX_PARENTS = 4
+MAX_PARENTS_WITH_LISTED_TYPES = 12
+MAX_PARAMETERS = 1_100_000
+
+
+class ParameterSet(NamedTuple):
+    """The shares of one node's types, which sum to 1, given the types of some other nodes."""
+
+    node: str
+    given: tuple[tuple[str, str], ...]
+    types: NDArray[np.intp]
+
+    @property
+    def name(self) -> str:
+        return ".".join([self.node, *self.conditions])
+
+    @property
+    def conditions(self) -> list[str]:
+        return [f"{node}.{label}" for node, label in self.given]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Mechanisms in node order. Parameters are numbered set after set."""
+
+    mechanisms: Mapping[str, Mechanism]
+    conditioning_order: tuple[str, ...]
+
+    @classmethod
+    def of(cls, dag: DAG, nodal_types: Mapping[str, Sequence[str]]) -> Self:
+        """Every type of every node, but only those listed for the nodes in ``nodal_types``."""
+        for node in nodal_types.keys() - dag.nodes:
+            raise CqnbError(unknown("node", node, dag.nodes))
+        responses = {
+            node: _responses(node, dag.parents(node), nodal_types.get(node)) for node in dag.nodes
+        }
+        conditions = _conditions(dag)
+        mechanisms, size = {}, 0
+        for node in dag.nodes:
+            shape = [len(responses[other]) for other in (*conditions[node], node)]
+            if size + prod(shape) > MAX_PARAMETERS:
+                raise LimitError(
+                    f"With {node!r}, the model passes the limit of {MAX_PARAMETERS:,} parameters. "
+                    "Draw fewer arrows or confounds, or list the possible types in nodal_types=."
+                )
+            # Conditional sets are sorted by their labels, as in CausalQueries.
+            ranks = [np.lexsort(responses[other].T[::-1]).argsort() for other in conditions[node]]
+            numbers = np.arange(size, size := size + prod(shape)).reshape(shape)
+            index = numbers[np.ix_(*ranks)]
+            mechanisms[node] = Mechanism(
+                node, dag.parents(node), responses[node], conditions[node], index
+            )
+        return cls(mechanisms, tuple(conditions))
+
+    @cached_property
+    def starts(self) -> NDArray[np.intp]:
+        """The number of each set's first parameter, and then the number of parameters."""
+        return np.cumsum([0, *(len(group.types) for group in self.sets)])
+
+    @cached_property
+    def size(self) -> int:
+        return sum(int((m.index != ABSENT).sum()) for m in self.mechanisms.values())
+
+    @cached_property
+    def set_of(self) -> NDArray[np.intp]:
+        """The number of each parameter's set."""
+        return np.repeat(np.arange(len(self.sets)), np.diff(self.starts))
+
+    @cached_property
+    def sets(self) -> list[ParameterSet]:
+        return [group for mechanism in self.mechanisms.values() for group in self._sets(mechanism)]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each parameter's name: ``Y.01``, or ``Y.01_X.1`` where Y is conditioned on X."""
+        names = []
+        for group in self.sets:
+            labels = self.mechanisms[group.node].labels
+            suffix = "".join(f"_{condition}" for condition in group.conditions)
+            names += [f"{group.node}.{labels[kind]}{suffix}" for kind in group.types.tolist()]
+        return names
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        return self._links((p, node) for node, m in self.mechanisms.items() for p in m.parents)
+
+    @cached_property
+    def partners(self) -> dict[str, list[str]]:
+        """The nodes that each node is conditioned on, and those that are conditioned on it."""
+        pairs = [(node, other) for node, m in self.mechanisms.items() for other in m.conditions]
+        return self._links([*pairs, *((other, node) for node, other in pairs)])
+
+    def _links(self, pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+        links: dict[str, list[str]] = {node: [] for node in self.mechanisms}
+        for source, end in pairs:
+            links[source].append(end)
+        return links
+
+    def mechanism(self, node: str) -> Mechanism:
+        if not isinstance(node, str) or node not in self.mechanisms:
+            raise CqnbError(unknown("node", node, self.mechanisms))
+        return self.mechanisms[node]
+
+    def set_totals(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each parameter, the sum of ``values`` over its set."""
+        return np.bincount(self.set_of, values)[self.set_of]
+
+    def restricted(self, kept: NDArray[np.bool_]) -> tuple[Self, NDArray[np.intp]]:
+        """The layout of the kept parameters, and their numbers in this one.
+
+        A type that no set keeps is removed, and so are the sets conditioned on it.
+        """
+        left: dict[str, NDArray[np.bool_]] = {}
+        indices = {}
+        for node in self.conditioning_order:
+            mechanism = self.mechanisms[node]
+            index = mechanism.index[np.ix_(*(left[other] for other in mechanism.conditions))]
+            present = kept[index]
+            if not present.any(axis=-1).all():
+                raise CqnbError(f"That would leave {node!r} with no types. Keep at least one.")
+            left[node] = present.reshape(-1, present.shape[-1]).any(axis=0)
+            indices[node] = np.where(present, index, ABSENT)[..., left[node]]
+        survivors = np.sort(np.concatenate([i[i != ABSENT] for i in indices.values()]))
+        number = np.full(self.size + 1, ABSENT)
+        number[survivors] = np.arange(len(survivors))
+        mechanisms = {
+            node: replace(old, responses=old.responses[left[node]], index=number[indices[node]])
+            for node, old in self.mechanisms.items()
+        }
+        return replace(self, mechanisms=mechanisms), survivors
+
+    def _sets(self, mechanism: Mechanism) -> Iterator[ParameterSet]:
+        choices = [
+            sorted((label, kind) for kind, label in enumerate(self.mechanisms[other].labels))
+            for other in mechanism.conditions
+        ]
+        for choice in product(*choices):
+            row = mechanism.index[tuple(kind for _, kind in choice)]
+            given = tuple(zip(mechanism.conditions, (label for label, _ in choice), strict=True))
+            yield ParameterSet(mechanism.node, given, np.flatnonzero(row != ABSENT))
+
+
+def _responses(
+    node: str, parents: Sequence[str], labels: Sequence[str] | None
+) -> NDArray[np.uint8]:
+    width = 2 ** len(parents)
+    if len(parents) > (MAX_PARENTS if labels is None else MAX_PARENTS_WITH_LISTED_TYPES):
+        raise LimitError(
+            f"{node!r} has {len(parents)} parents, but the limit is {MAX_PARENTS} "
+            f"({2**2**MAX_PARENTS:,} types). Remove an arrow, or list the node's types in "
+            f"nodal_types=, which allows {MAX_PARENTS_WITH_LISTED_TYPES} parents."
+        )
+    if labels is None:
+        return (np.arange(2**width)[:, None] >> np.arange(width) & 1).astype(np.uint8)
+    wrong = [text for text in labels if len(text) != width or text.strip("01")]
+    if wrong or not labels or len(set(labels)) < len(labels):
+        found = f", not {listing(map(repr, wrong))}" if wrong else ""
+        raise CqnbError(f"{node!r} needs distinct labels of {width} digits, each 0 or 1{found}.")
+    return np.array([list(map(int, label)) for label in labels], dtype=np.uint8)
+
+
+def _conditions(dag: DAG) -> dict[str, tuple[str, ...]]:
+    """The nodes on whose types each node's are conditioned, in an order that has no cycle.
+
+    Nodes with fewer confounds come first. Each is conditioned on the earlier nodes that it reaches
+    along confounds through earlier nodes, so no independence is assumed that the graph lacks.
+    """
+    conditions: dict[str, tuple[str, ...]] = {}
+    for node in sorted(dag.nodes, key=lambda node: len(dag.spouses_of[node])):
+        reached = [node]
+        for member in reached:
+            reached += [s for s in dag.spouses_of[member] if s in conditions and s not in reached]
+        if len(reached) > 20:
+            raise LimitError(f"Confounds tie {node!r} to 20 nodes or more. Draw fewer of them.")
+        conditions[node] = tuple(sorted(reached[1:]))
+    return conditions

@@ -1,0 +1,275 @@
+"""The compiled sampler: Hamiltonian Monte Carlo that takes any circuit as data.
+
+Each share is ``F(y) / sum(F(y))`` over its set, where ``F(y)`` is ``1 + y + y²/2`` above 0 and
+``exp(y)`` below. On the quadratic side the likelihood has about the same curvature everywhere, so
+one step size serves. The exponential side turns the Dirichlet's pole at 0 into a gentle slope, so
+any alpha works. A set's total says nothing about its shares, so it is given a Gamma distribution
+whose mean makes that curvature near 1. ``docs/inference.md`` has the rest.
+
+All arrays of floats have a row for each parameter, slot or factor, and a column for each chain.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cqnb.arrays import Floats
+from cqnb.types.sampling.lanes import (
+    LANES,
+    exp,
+    if_positive,
+    inlined,
+    kernel,
+    load,
+    log,
+    spread,
+    sqrt,
+    store,
+)
+
+Index = NDArray[np.uint32]  # unsigned, so that numba need not check for negative indices
+
+_FIRMNESS = 8.0  # added to the shape of each set's total, to keep it near its mean
+
+
+class Problem(NamedTuple):
+    """A ``Circuit``'s arrays, the prior, and the permutations that relabel a node."""
+
+    starts: Index
+    operands: Index
+    paired: NDArray[np.bool_]
+    outputs: Index
+    alpha: Floats
+    sets: Index
+    relabelings: Index
+
+
+@inlined
+def _forward(problem: Problem, values: Floats) -> None:
+    operands, first = problem.operands, len(problem.alpha) + 1
+    for gate in range(len(problem.paired)):
+        start, end = problem.starts[gate], problem.starts[gate + 1]
+        total = spread(0.0)
+        if problem.paired[gate]:
+            for at in range(start, end, 2):
+                total += load(values, operands[at]) * load(values, operands[at + 1])
+        else:
+            for at in range(start, end):
+                total += load(values, operands[at])
+        store(values, first + gate, total)
+
+
+@inlined
+def _add(array: Floats, row: int, amount: Any) -> None:
+    store(array, row, load(array, row) + amount)
+
+
+@inlined
+def _backward(problem: Problem, weights: Floats, values: Floats, slopes: Floats) -> None:
+    """Add the log likelihood's slope in each parameter to ``slopes``. Gates are left at 0."""
+    operands, first = problem.operands, len(problem.alpha) + 1
+    for factor in range(len(problem.outputs)):
+        slot = problem.outputs[factor]
+        _add(slopes, slot, load(weights, factor) / load(values, slot))
+    for back in range(len(problem.paired)):
+        gate = np.uint32(len(problem.paired) - 1 - back)
+        start, end = problem.starts[gate], problem.starts[gate + 1]
+        slope = load(slopes, first + gate)
+        store(slopes, first + gate, spread(0.0))
+        if problem.paired[gate]:
+            for at in range(start, end, 2):
+                a, b = operands[at], operands[at + 1]
+                _add(slopes, a, slope * load(values, b))
+                _add(slopes, b, slope * load(values, a))
+        else:
+            for at in range(start, end):
+                _add(slopes, operands[at], slope)
+
+
+@kernel
+def _log_likelihood(problem: Problem, weights: Floats, logs: Floats, values: Floats) -> Any:
+    for i in range(len(logs)):
+        store(values, i, exp(load(logs, i)))
+    _forward(problem, values)
+    total = spread(0.0)
+    for factor in range(len(problem.outputs)):
+        total += load(weights, factor) * log(load(values, problem.outputs[factor]))
+    return total
+
+
+@kernel
+def _leapfrog(
+    problem: Problem, weights: Floats, rates: Floats, step: Any, count: int, work: Any
+) -> None:
+    """Move the positions and momenta in ``work`` along ``count`` steps."""
+    position, momentum, rise, pull, inverse, values, slopes = work
+    alpha, sets = problem.alpha, problem.sets
+    for taken in range(count + 1):
+        for group in range(len(sets) - 1):
+            total = spread(0.0)
+            for i in range(sets[group], sets[group + 1]):
+                y = load(position, i)
+                tail = exp(if_positive(y, 0.0, y))
+                size, rate = (
+                    if_positive(y, 1 + y * (1 + 0.5 * y), tail),
+                    if_positive(y, 1 + y, tail),
+                )
+                prior = ((alpha[i] - 1) * rate * rate + size) / (size * rate)
+                store(pull, i, if_positive(y, prior, alpha[i]))
+                store(rise, i, rate)
+                store(values, i, size)
+                total += size
+            scale = 1 / total
+            store(inverse, group, scale)
+            for i in range(sets[group], sets[group + 1]):
+                store(values, i, load(values, i) * scale)
+                store(slopes, i, spread(0.0))
+        _forward(problem, values)
+        _backward(problem, weights, values, slopes)
+        kick = step * (0.5 if taken == 0 or taken == count else 1.0)
+        drift = step * (0.0 if taken == count else 1.0)
+        for group in range(len(sets) - 1):
+            mean = spread(-_FIRMNESS)
+            for i in range(sets[group], sets[group + 1]):
+                mean += load(slopes, i) * load(values, i)
+            scale = load(inverse, group)
+            for i in range(sets[group], sets[group + 1]):
+                slope = (load(slopes, i) - mean) * scale - rates[group]
+                speed = load(momentum, i) + kick * (slope * load(rise, i) + load(pull, i))
+                store(momentum, i, speed)
+                _add(position, i, drift * speed)
+
+
+@kernel
+def _energy(
+    problem: Problem, rates: Floats, position: Floats, momentum: Floats, logs: Floats
+) -> Any:
+    """The Hamiltonian without the likelihood. Writes the log shares at ``position`` to ``logs``."""
+    energy = spread(0.0)
+    for group in range(len(problem.sets) - 1):
+        total = spread(0.0)
+        for i in range(problem.sets[group], problem.sets[group + 1]):
+            y, speed = load(position, i), load(momentum, i)
+            size = if_positive(y, 1 + y * (1 + 0.5 * y), exp(if_positive(y, 0.0, y)))
+            log_size, log_rate = if_positive(y, log(size), y), if_positive(y, log(1 + y), y)
+            energy += 0.5 * speed * speed - (problem.alpha[i] - 1) * log_size - log_rate
+            store(logs, i, log_size)
+            total += size
+        log_total = log(total)
+        energy += rates[group] * total - _FIRMNESS * log_total
+        for i in range(problem.sets[group], problem.sets[group + 1]):
+            _add(logs, i, 0 - log_total)
+    return energy
+
+
+@inlined
+def _uniform(rng: np.random.Generator, scratch: Floats) -> Any:
+    for lane in range(LANES):
+        scratch[0, lane] = 1 - rng.random()
+    return load(scratch, 0)
+
+
+@inlined
+def _accept(verdict: Any, proposal: Floats, logs: Floats) -> None:
+    for i in range(len(logs)):
+        store(logs, i, if_positive(verdict, load(proposal, i), load(logs, i)))
+
+
+@inlined
+def _aligned(rows: int) -> Floats:
+    """Zeros whose rows do not straddle cache lines."""
+    buffer = np.zeros((rows + 1) * LANES)
+    skip = -np.intp(buffer.ctypes.data // 8) % LANES
+    return buffer[skip : skip + rows * LANES].reshape(rows, LANES)
+
+
+@kernel
+def log_likelihoods(problem: Problem, weights: Floats, draws: Floats) -> Floats:
+    """The log likelihood of shares laid out as (draw, parameter, lane)."""
+    size, result = len(problem.alpha), np.empty((len(draws), LANES))
+    logs, values = _aligned(size), _aligned(size + 1 + len(problem.paired))
+    store(values, size, spread(1.0))
+    for draw in range(len(draws)):
+        for i in range(size):
+            store(logs, i, log(load(draws[draw], i)))
+        store(result, draw, _log_likelihood(problem, weights, logs, values))
+    return result
+
+
+@kernel
+def advance(
+    problem: Problem,
+    weights: Floats,
+    cases: float,
+    logs: Floats,
+    step: float,
+    steps: float,
+    rounds: int,
+    draws: Floats,
+    rng: np.random.Generator,
+) -> float:
+    """Move the log shares ``logs`` along ``rounds`` trajectories of about ``steps`` steps.
+
+    ``weights`` holds each factor's count, so each lane may have its own data, and ``cases`` is
+    about the size of those data. ``draws``, as (draw, parameter, lane), is filled with shares
+    at even intervals. Returns the mean probability of acceptance.
+    """
+    alpha, sets, size = problem.alpha, problem.sets, len(logs)
+    slots, groups = size + 1 + len(problem.paired), len(sets) - 1
+    position, momentum, proposal = _aligned(size), _aligned(size), _aligned(size)
+    values, slopes, scratch = _aligned(slots), _aligned(slots), _aligned(1)
+    work = (position, momentum, _aligned(size), _aligned(size), _aligned(groups), values, slopes)
+    store(values, size, spread(1.0))
+    shapes, rates = np.full(groups, _FIRMNESS), np.empty(groups)
+    for group in range(groups):
+        for i in range(sets[group], sets[group + 1]):
+            shapes[group] += alpha[i]
+        rates[group] = shapes[group] / (shapes[group] + cases)
+
+    fit, accepted = _log_likelihood(problem, weights, logs, values), spread(0.0)
+    for done in range(1, rounds + 1):
+        for group in range(groups):
+            for lane in range(LANES):
+                scratch[0, lane] = rng.standard_gamma(shapes[group]) / rates[group]
+            log_total = log(load(scratch, 0))
+            for i in range(sets[group], sets[group + 1]):
+                log_size = load(logs, i) + log_total
+                store(position, i, if_positive(log_size, sqrt(2 * exp(log_size) - 1) - 1, log_size))
+                for lane in range(LANES):
+                    momentum[i, lane] = rng.standard_normal()
+        count = int(steps * (0.5 + rng.random()) + rng.random())
+        if count:
+            gain = _energy(problem, rates, position, momentum, proposal) - fit
+            # Now and then a much shorter step, which gets a chain out of a tight corner.
+            jitter = _uniform(rng, scratch)
+            jitter *= jitter
+            _leapfrog(problem, weights, rates, step * (1 - 0.9 * jitter * jitter), count, work)
+            gain -= _energy(problem, rates, position, momentum, proposal)
+            new_fit = _log_likelihood(problem, weights, proposal, values)
+            gain += new_fit
+            verdict = gain - log(_uniform(rng, scratch))
+            accepted += if_positive(gain, 1.0, exp(gain))
+            _accept(verdict, proposal, logs)
+            fit = if_positive(verdict, new_fit, fit)
+
+        moves = len(problem.relabelings)
+        tries = min(moves, 4 + count // 4) if count else moves
+        first = int(rng.random() * moves)
+        for move in range(first, first + tries):
+            order, gain = problem.relabelings[move % moves], 0 - fit
+            for i in range(size):
+                store(proposal, i, load(logs, order[i]))
+                gain += (alpha[i] - 1) * (load(proposal, i) - load(logs, i))
+            new_fit = _log_likelihood(problem, weights, proposal, values)
+            chance = _uniform(rng, scratch)  # Barker's rule picks either labelling by its weight
+            verdict = gain + new_fit - log(chance / (1 - chance))
+            _accept(verdict, proposal, logs)
+            fit = if_positive(verdict, new_fit, fit)
+
+        if done * len(draws) // rounds > (done - 1) * len(draws) // rounds:
+            draw = draws[done * len(draws) // rounds - 1]
+            for i in range(size):
+                store(draw, i, exp(load(logs, i)))
+    store(scratch, 0, accepted)
+    return scratch.sum() / (LANES * rounds)
