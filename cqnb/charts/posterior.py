@@ -15,29 +15,26 @@ from cqnb.model.beliefs import Beliefs
 from cqnb.model.fit import Fit
 from cqnb.types.answers import Queries
 
-Domain = tuple[float, float] | None
+AxisEnds = tuple[float, float] | None
 
 _NAMES = {"parameters": "Parameters", "priors": "Prior", "posteriors": "Posterior"}
 _COLORS = {"Parameters": ORANGE, "Prior": GREY, "Posterior": BLUE}
 _SHAPES = {"Parameters": "diamond", "Prior": "square", "Posterior": "circle"}
 _DASHES = {"Prior": [4, 3], "Posterior": [1, 0]}
-_BINS = 80
+_POINTS = 100
 _MAX_TYPES = 16
 
 
 def density(values: NDArray[np.float64]) -> pd.DataFrame:
     """A smooth ``density`` over a grid of ``value``s that spans the draws and no more."""
+    from arviz_stats.base import array_stats  # slow to load, and most charts do without it
+
     values = values[np.isfinite(values)]
-    low, high = np.quantile(values, [0.0005, 0.9995])
+    low, high = np.quantile(values, [0.0005, 0.9995], method="nearest")
     if high - low < 1e-9:  # a certainty, drawn as a spike
         return pd.DataFrame({"value": low + np.array([-1e-3, 0, 1e-3]), "density": [0, 1.0, 0]})
-    heights, edges = np.histogram(values, _BINS, (low, high), density=True)
-    quartiles = np.ptp(np.quantile(values, [0.25, 0.75]))
-    width = max(min(values.std(), quartiles / 1.34) * values.size**-0.2 / (edges[1] - low), 0.5)
-    weights = np.exp(-0.5 * (np.subtract.outer(np.arange(_BINS), np.arange(_BINS)) / width) ** 2)
-    smooth = weights @ heights / weights.sum(axis=1)
-    grid = np.linspace(low, high, _BINS)
-    return pd.DataFrame({"value": np.r_[low, grid, high], "density": np.r_[0, smooth, 0].round(4)})
+    grid, heights, _ = array_stats.kde(values[(low <= values) & (values <= high)], grid_len=_POINTS)
+    return pd.DataFrame({"value": np.r_[low, grid, high], "density": np.r_[0, heights, 0].round(4)})
 
 
 def prior_posterior(
@@ -45,7 +42,7 @@ def prior_posterior(
     queries: Queries,
     given: str | None = None,
     *,
-    domain: Domain = None,
+    domain: AxisEnds = None,
     seed: Seed = 0,
 ) -> alt.FacetChart:
     """The density of each query before and after the data. A model shows its prior alone.
@@ -72,7 +69,7 @@ def prior_posterior(
     return offline(chart)
 
 
-def query_table(table: pd.DataFrame, *, domain: Domain = None) -> alt.LayerChart | alt.FacetChart:
+def query_table(table: pd.DataFrame, *, domain: AxisEnds = None) -> alt.LayerChart | alt.FacetChart:
     """The means and intervals of a table from ``query`` or ``query_models``."""
     needed = ["label", "query", "given", "using", "case_level", "mean", "cred_low", "cred_high"]
     if missing := [name for name in needed if name not in getattr(table, "columns", [])]:
@@ -125,7 +122,7 @@ def _by_belief(channel: Any, data: pd.DataFrame, looks: dict[str, Any]) -> Any:
     return channel("belief:N", title=None, scale=scale)
 
 
-def _x(field: str, title: str, domain: Domain) -> alt.X:
+def _x(field: str, title: str, domain: AxisEnds) -> alt.X:
     x = alt.X(f"{field}:Q", title=title).axis(tickCount=6)
     return x.scale(domain=list(domain)) if domain else x
 
@@ -134,7 +131,7 @@ def _rows() -> alt.Y:
     return alt.Y("row:N", title=None, sort=None).axis(ticks=False, domain=False, labelPadding=8)
 
 
-def _values(data: pd.DataFrame, domain: Domain) -> alt.LayerChart:
+def _values(data: pd.DataFrame, domain: AxisEnds) -> alt.LayerChart:
     """Bars from 0, each with its number beside it."""
     data = data.assign(right=data["mean"].clip(lower=0))
     base = alt.Chart(data, width=WIDTH - 80, height=26 * data["row"].nunique()).encode(_rows())
@@ -143,7 +140,7 @@ def _values(data: pd.DataFrame, domain: Domain) -> alt.LayerChart:
     return bars + numbers.encode(alt.X("right:Q"), alt.Text("mean:Q", format=".3~f"))
 
 
-def _intervals(data: pd.DataFrame, title: str, domain: Domain = None) -> alt.LayerChart:
+def _intervals(data: pd.DataFrame, title: str, domain: AxisEnds = None) -> alt.LayerChart:
     height = data["row"].nunique() * (16 + 10 * data["belief"].nunique())
     base = alt.Chart(data, width=WIDTH - 80, height=height).encode(
         _rows(),
