@@ -40,6 +40,12 @@ def picture(spec: dict[str, Any]) -> bytes:
 
 
 class _Offline:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the plain chart, as this one's class was made at run time."""
+        plain = object.__new__(type(self).__bases__[-1])
+        vars(plain).update(vars(self))
+        return offline, (plain,)
+
     def to_dict(self, *args: Any, **options: Any) -> dict[str, Any]:
         spec = super().to_dict(*args, **options)  # type: ignore[misc]
         if "$schema" in spec:  # only the outermost chart may hold a config

@@ -64,6 +64,10 @@ class Listing(Sequence[T]):
         self._rest = search()
         self._cursor = count()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the search and not its items, which a copy finds afresh."""
+        return type(self), (self._title, self._search, self._empty)
+
     def _has(self, size: int) -> bool:
         try:
             self._found.extend(islice(self._rest, max(0, size - len(self._found))))
@@ -124,7 +128,9 @@ class Listing(Sequence[T]):
 
 def phrase(nodes: Sequence[str], limit: int = 8) -> str:
     """One node's name, or several in braces, for a sentence."""
-    shown = ", ".join([*map(quote, nodes[:limit]), *["..."] * (len(nodes) > limit)])
+    shown = ", ".join(map(quote, nodes[:limit]))
+    if len(nodes) > limit:
+        shown += ", ..."
     return shown if len(nodes) == 1 else "{" + shown + "}"
 
 
