@@ -1,11 +1,13 @@
 """Keeps a fit and a description of it in step with the newest state. It knows no widgets."""
 
+import concurrent.futures.thread  # noqa: F401  Its exit hook must be registered before ours.
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from weakref import WeakSet
 
 from cqnb.errors import counted, listing
 from cqnb.model.fit import Fit
@@ -13,10 +15,23 @@ from cqnb.widgets.chart_view import explained
 from cqnb.widgets.workbench.findings import Findings
 from cqnb.widgets.workbench.state import State
 from cqnb.widgets.workbench.tabs import TABS, sampling
-from cqnb.widgets.workbench.worker import Task, Worker
+from cqnb.widgets.workbench.worker import Task, Worker, join_threads
 
 _PATIENCE = 0.35  # seconds to wait for a fit before describing the bench without it
 _COMPILING = "Preparing the sampler… This is slow only the first time after installing."
+
+_sessions: "WeakSet[Session]" = WeakSet()
+
+
+def _stop_all() -> None:
+    """End every fit, so that Python neither waits for one nor shuts down underneath it."""
+    for session in _sessions:
+        session.cancel()
+    join_threads(timeout=1)
+
+
+# Not `atexit`, whose hooks run only once the sampler's threads have finished their jobs.
+threading._register_atexit(_stop_all)  # type: ignore[attr-defined]
 
 
 class Session:
@@ -36,6 +51,7 @@ class Session:
         self._checker = Worker(self._lock, self._take("pymc"))
         self._describer = Worker(self._lock, self._described)
         self._workers = [self._fitter, self._drafter, self._checker, self._describer]
+        _sessions.add(self)
 
     def change(self, state: State, notice: str = "") -> None:
         """Follow an edit, and refit if it changed the model or the data."""

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+_THREAD_NAME = "cqnb workbench"
+
 
 class Superseded(Exception):
     """Raised inside a task once a newer one has taken its place."""
@@ -63,7 +65,9 @@ class Worker:
     def _start(self) -> None:
         if self._waiting and not self._running:
             arguments, self._waiting, self._running = self._waiting, None, True
-            threading.Thread(target=self._run, args=arguments, name="cqnb", daemon=True).start()
+            threading.Thread(
+                target=self._run, args=arguments, name=_THREAD_NAME, daemon=True
+            ).start()
 
     def _run(self, task: Task, work: Callable[[Task], Any]) -> None:
         try:
@@ -76,3 +80,10 @@ class Worker:
             self._lock.notify_all()
             if not task.superseded:
                 self._finished(task)
+
+
+def join_threads(timeout: float) -> None:
+    """Wait for each worker's thread to end, but no longer than ``timeout`` seconds."""
+    for thread in threading.enumerate():
+        if thread.name == _THREAD_NAME:
+            thread.join(timeout)
