@@ -12,6 +12,9 @@ CASES: dict[str, Any] = {case["name"]: case for case in json.loads(_FILE.read_te
 
 def model_of(case: dict[str, Any]) -> cqnb.Model:
     model = cqnb.make_model(case["statement"]).set_restrictions(case.get("restrictions", []))
+    model = model.set_priors(distribution="uniform")
+    if case["name"] == "three_parents_default":
+        model = model.set_priors(1 / 16, node="Y")
     for prior in case.get("priors", []):
         model = model.set_priors(prior["alphas"], node=prior["node"])
     return model

@@ -36,3 +36,8 @@ def reporting(progress: Progress, title: str) -> Iterator[Report]:
     finally:
         for bar in bars:
             bar.close()
+
+
+def portion(report: Report, start: float, end: float) -> Report:
+    """Reporting for the part of the work that lies between two shares of it."""
+    return lambda done: report(min(start + done * (end - start), end))

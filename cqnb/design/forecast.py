@@ -15,10 +15,10 @@ from cqnb.checks import whole
 from cqnb.design import enumeration
 from cqnb.design.chains import Spreads, Trial
 from cqnb.design.collection import TINY, Collection, Plan
-from cqnb.design.jobs import portion, run_all, workers
 from cqnb.design.subject import Subject
 from cqnb.errors import LimitError, listing
-from cqnb.progress import Report
+from cqnb.progress import Report, portion
+from cqnb.threads import run_all, workers
 from cqnb.types.answers import Answers
 from cqnb.types.parameters.dirichlet import log_dirichlet
 from cqnb.types.sampling.lanes import LANES

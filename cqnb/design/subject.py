@@ -10,12 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cqnb.design.collection import Look
-from cqnb.design.jobs import portion
 from cqnb.errors import CqnbError
 from cqnb.graph.names import Names
 from cqnb.model.fit import Fit
 from cqnb.model.model import Model
-from cqnb.progress import Progress, Report, reporting
+from cqnb.progress import Progress, Report, portion, reporting
 from cqnb.tables import MISSING
 from cqnb.types.answers import Conditions, Queries, Question, questions
 from cqnb.types.data.study import Study

@@ -23,7 +23,7 @@ from cqnb.types.data.cases import Cases
 from cqnb.types.data.study import Study
 from cqnb.types.sampling.verdict import Convergence
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 400_000_000
 _DOCUMENT, _DRAWS = "cqnb.json", "draws.npy"
 _DAMAGE = (
@@ -94,6 +94,13 @@ def load(path: str | PathLike[str]) -> Any:
 
 def _read(document: dict[str, Any], archive: zipfile.ZipFile) -> Model | Fit:
     dag = DAG.from_edges(**document["dag"])
+    if document["version"] == 1:
+        document["steps"] = [("set_priors", {"distribution": "legacy"})] + [
+            (method, used | {"distribution": "legacy"})
+            if used.get("distribution") == "default"
+            else (method, used)
+            for method, used in document["steps"]
+        ]
     model = make_model(dag, nodal_types=document["nodal_types"]).apply(document["steps"])
     if (fit := document.get("fit")) is None:
         return model

@@ -13,7 +13,8 @@ from cqnb.charts.rendering import picture, specification
 from cqnb.types.sampling import lanes, sampler
 from cqnb.types.sampling.convergence import check
 
-MODEL, LIPIDS = make_model("Z -> X -> Y; X <-> Y"), cqnb.examples.lipids()
+MODEL = make_model("Z -> X -> Y; X <-> Y").set_priors(distribution="uniform")
+LIPIDS = cqnb.examples.lipids()
 EFFECT = cqnb.ate("X", "Y")
 
 

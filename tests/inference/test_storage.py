@@ -15,6 +15,7 @@ SAVED = Path(__file__).parents[1] / "saved"
 DAG = cqnb.DAG('U -> {X Y}; X -> `M/"1"` -> Y', latent=["U"]).replace(positions={"X": (1, 2)})
 MODEL = (
     make_model(DAG, nodal_types={'M/"1"': ["00", "01", "11"]})
+    .set_priors(distribution="legacy")
     .set_restrictions(labels={"Y": "10"}, given="X.1")
     .set_priors({"X.1": 3})
     .set_parameters({"Y.01": 0.7})
@@ -67,7 +68,7 @@ def test_a_failed_save_leaves_the_old_file(file, monkeypatch):
 
 
 def test_newer_and_missing_files_are_explained(file):
-    rewrite(file, lambda document: document | {"version": 2})
+    rewrite(file, lambda document: document | {"version": 3})
     with raises(CqnbError, match="Upgrade"):
         load(file)
     with raises(CqnbError, match="Could not open"):

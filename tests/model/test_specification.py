@@ -74,10 +74,17 @@ def test_restrictions_can_be_joined_repeated_and_limited_to_one_set():
         CONFOUNDED.set_restrictions(decreasing("X", "Y"))
 
 
-def test_the_default_prior_weighs_at_most_sixteen_cases():
+@pytest.mark.parametrize(("distribution", "weight"), [("default", 4), ("legacy", 16)])
+def test_a_named_prior_keeps_its_weight_under_restrictions(distribution, weight):
+    model = make_model("{A B C} -> Y").set_priors(distribution=distribution)
+    assert model.alphas[-1] == weight / 256
+    assert model.set_restrictions(decreasing("A", "Y")).alphas[-1] == weight / 81
+
+
+def test_the_default_prior_is_flat_but_light():
     model = make_model("{A B C} -> Y")
-    assert model.alphas[-1] == 1 / 16
-    assert model.set_restrictions(decreasing("A", "Y")).alphas[-1] == 16 / 81
+    assert model.alphas[:6].tolist() == XY.alphas.tolist() == [1] * 6
+    assert make_model("Z -> X -> Y; X <-> Y").alphas.tolist() == [1] * 2 + [2] * 4 + [0.5] * 16
     flat = model.set_priors(distribution="uniform")
     assert flat.set_restrictions(decreasing("A", "Y")).alphas[-1] == 1
     assert flat.set_priors(distribution="default") == model

@@ -45,7 +45,7 @@ def test_both_labellings_of_an_unseen_mediator_are_found(seed):
 
 @pytest.mark.parametrize(("x", "y"), [("war", "postwar"), ("A", "BA"), ("war", "peace")])
 def test_a_confounded_name_may_end_another(x, y):
-    model = make_model(f"{x} -> {y}; {x} <-> {y}")
+    model = make_model(f"{x} -> {y}; {x} <-> {y}").set_priors(distribution="uniform")
     assert (model.event_probabilities().sum(), mean(model, y)) == (approx(1), approx(0.5))
     assert mean(model.update(agreeing(x, y), seed=1), ate(x, y)) == approx(0.422, abs=0.02)
 

@@ -16,10 +16,11 @@ from cqnb.graph import DAG
 from cqnb.types.circuits.compiler import Compiler
 from cqnb.types.circuits.mechanism import ABSENT
 from cqnb.types.parameters.layout import Layout
+from cqnb.types.parameters.priors import default_alphas, legacy_alphas
 from cqnb.types.parameters.selection import joined, select, selectors, texts
 
 DISTRIBUTIONS = {"uniform": 1.0, "jeffreys": 0.5, "certainty": 10_000.0, "default": np.nan}
-DEFAULT_WEIGHT = 16  # the most cases that a set's default prior may weigh
+DISTRIBUTIONS["legacy"] = -np.inf
 MIN_ALPHA, MAX_ALPHA = 1e-6, 1e9
 
 Texts = str | Sequence[str]
@@ -114,7 +115,7 @@ class Specification:
         """Set Dirichlet alphas: one number, one for each selected parameter, or a dict by name.
 
         ``distribution`` names an alpha instead: ``"uniform"`` (1), ``"jeffreys"`` (0.5),
-        ``"certainty"`` (10,000) or ``"default"``. Selectors combine by "and".
+        ``"certainty"`` (10,000), ``"default"`` or ``"legacy"``. Selectors combine by "and".
 
         >>> import cqnb
         >>> cqnb.make_model("X -> Y").set_priors([1, 1, 3, 1], node="Y").alphas
@@ -218,10 +219,10 @@ class Specification:
 
     @property
     def alphas(self) -> NDArray[np.float64]:
-        """Each parameter's Dirichlet alpha. By default it is min(1, 16 / types in its set)."""
+        """Each parameter's Dirichlet alpha."""
         alpha = self._alpha[self.survivors]
-        default = np.minimum(1, DEFAULT_WEIGHT / np.diff(self.layout.starts))[self.layout.set_of]
-        return np.where(np.isnan(alpha), default, alpha)
+        alpha = np.where(np.isneginf(alpha), legacy_alphas(self.layout), alpha)
+        return np.where(np.isnan(alpha), default_alphas(self.layout), alpha)
 
     @property
     def values(self) -> NDArray[np.float64]:

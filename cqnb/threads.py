@@ -1,5 +1,6 @@
 """Running jobs on every core, or on the caller's executor: all of them, or an error."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -7,18 +8,18 @@ from typing import TypeVar
 
 from cqnb.errors import CqnbError
 from cqnb.progress import Report
-from cqnb.types.sampling.sampler import cores
 
 T = TypeVar("T")
 
 
-def portion(report: Report, start: float, end: float) -> Report:
-    """Reporting for the part of the work that lies between two shares of it."""
-    return lambda done: report(min(start + done * (end - start), end))
+def cores() -> int | None:
+    """The cores that this process may use. A shared host may lend only some of its own."""
+    allowed = getattr(os, "sched_getaffinity", None)
+    return len(allowed(0)) if allowed else os.cpu_count()
 
 
 @contextmanager
-def workers(executor: Executor | None) -> Iterator[Executor]:
+def workers(executor: Executor | None = None) -> Iterator[Executor]:
     """The caller's executor, which is left open, or a thread for each core."""
     if isinstance(executor, Executor):
         yield executor
