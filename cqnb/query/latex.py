@@ -2,7 +2,7 @@
 
 from cqnb.display import latex_name
 from cqnb.query.parser import parse
-from cqnb.query.syntax import Expression, Group, Number, Operation, Variable, is_binary
+from cqnb.query.syntax import COMPARISONS, LOGIC, Expression, Group, Mean, Number, Operation, Variable, means
 
 _SIGNS = {
     **{"==": "=", "!=": r"\neq", "<": r"\lt", "<=": r"\leq", ">": r"\gt", ">=": r"\geq"},
@@ -17,19 +17,30 @@ def to_latex(text: str) -> str:
     \mathbb{E}\left[Y_{X=1} - Y_{X=0} \mid X = 1\right]
     """
     expression, condition = parse(text)
-    body = _write(expression) + (rf" \mid {_write(condition)}" if condition else "")
-    if is_binary(expression) and not isinstance(expression, Variable | Number):
-        return rf"\Pr\left({body}\right)"
-    return rf"\mathbb{{E}}\left[{body}\right]"
+    conditions = (condition,) if condition else ()
+    if not any(means(expression)):
+        return _write(Mean(expression, conditions))
+    return _write(expression) + (rf" \quad \text{{given }} {_write(condition)}" if condition else "")
+
+
+def _is_statement(expression: Expression) -> bool:
+    if isinstance(expression, Group):
+        return _is_statement(expression.inner)
+    return isinstance(expression, Operation) and expression.operator in COMPARISONS | LOGIC
 
 
 def _write(expression: Expression) -> str:
     match expression:
         case Number(value):
-            return f"{value:g}"
+            return f"{value:.12g}"
         case Variable(name, settings):
             world = ",\\,".join(f"{latex_name(n.text)}={_write(value)}" for n, value in settings)
             return latex_name(name.text) + (f"_{{{world}}}" if world else "")
+        case Mean(inner, conditions):
+            body = r" \mid ".join(map(_write, [inner, *conditions]))
+            if _is_statement(inner):
+                return rf"\Pr\left({body}\right)"
+            return rf"\mathbb{{E}}\left[{body}\right]"
         case Group(inner):
             return f"({_write(inner)})"
         case Operation(operator, operands):

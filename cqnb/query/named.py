@@ -1,11 +1,23 @@
-"""Queries and statements by name, for any nodes."""
+"""Queries and statements by name, for any nodes.
 
-from typing import Self
+``values`` are the cause's values without and with treatment. ``outcome`` is the value of the
+effect that counts, if that holds labels.
+"""
 
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Self, TypeAlias
+
+from cqnb.errors import CqnbError
 from cqnb.graph import quote
-from cqnb.graph.names import as_names
+from cqnb.graph.names import Names, as_name, as_names
+from cqnb.query.domains import Level, write_level
 from cqnb.query.latex import to_latex
 from cqnb.query.parser import parse
+
+Values: TypeAlias = Sequence[Level]
+Outcome: TypeAlias = Level | None
+_Setting: TypeAlias = tuple[str, str]
 
 
 class Query(str):
@@ -31,101 +43,205 @@ class Query(str):
         return f"${self.latex}$"
 
 
-def _world(y: str, *settings: tuple[str, object]) -> str:
-    as_names([y, *(node for node, _ in settings)])  # refuses what is no name
-    return f"{quote(y)}[{', '.join(f'{quote(node)}={value}' for node, value in settings)}]"
+def _written(values: Values, *, several: bool = False) -> list[str]:
+    listed = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
+    if len(listed) < 2 or (len(listed) > 2 and not several):
+        raise CqnbError(
+            f"values takes two values, such as (0, 10) or ('usual', 'drug'), not {values!r}."
+        )
+    return list(map(write_level, listed))
 
 
-def _contrast(x: str, y: str, sign: str, *held: tuple[str, object]) -> str:
-    return f"{_world(y, (x, 1), *held)} {sign} {_world(y, (x, 0), *held)}"
+def _world(y: str, *settings: _Setting, outcome: Outcome = None) -> str:
+    world = ", ".join(f"{quote(as_name(node))}={value}" for node, value in settings)
+    term = quote(as_name(y)) + (f"[{world}]" if world else "")
+    return term if outcome is None else f"({term}=={write_level(outcome)})"
 
 
-def _interaction(a: str, b: str, y: str, sign: str) -> Query:
-    return Query(f"(({_contrast(a, y, '-', (b, 1))}) {sign} ({_contrast(a, y, '-', (b, 0))}))")
+def _arms(x: str, y: str, values: Values, outcome: Outcome, *held: _Setting) -> list[str]:
+    """The outcome with treatment, then without."""
+    return [_world(y, (x, value), *held, outcome=outcome) for value in _written(values)[::-1]]
 
 
-def te(x: str, y: str) -> Query:
+def _effect(x: str, y: str, values: Values, outcome: Outcome, *held: _Setting) -> str:
+    return " - ".join(_arms(x, y, values, outcome, *held))
+
+
+def _subject(x: str, y: str, values: Values, outcome: Outcome) -> tuple[str, str]:
+    """The cause and the effect, as a label names them."""
+    control, treated = values
+    cause = x if (control, treated) == (0, 1) else f"{x} ({treated} against {control})"
+    return cause, y if outcome is None else f"{y} = {outcome}"
+
+
+def _steps(x: str, y: str, sign: str, join: str, values: Values, outcome: Outcome) -> Query:
+    """Compare the outcome at each of ``values`` with the one before."""
+    terms = [_world(y, (x, value), outcome=outcome) for value in _written(values, several=True)]
+    steps = (f"{after} {sign} {before}" for before, after in pairwise(terms))
+    return Query(f"({f' {join} '.join(steps)})")
+
+
+def _interaction(
+    a: str, b: str, y: str, sign: str, values: Values, at: Values, outcome: Outcome
+) -> Query:
+    low, high = (_effect(a, y, values, outcome, (b, value)) for value in _written(at))
+    return Query(f"(({high}) {sign} ({low}))")
+
+
+def _mediators(x: str, m: Names, value: str) -> list[_Setting]:
+    """Each mediator, set to what it would be with ``x`` at a value."""
+    if not (names := as_names(m)):
+        raise CqnbError("Name a mediator, or a list of them.")
+    return [(name, _world(name, (x, value))) for name in names]
+
+
+def te(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """The effect of ``x`` on ``y``, in parentheses so that it can be part of a longer query.
 
     >>> te("X", "Y")
     '(Y[X=1] - Y[X=0])'
     """
-    return Query(f"({_contrast(x, y, '-')})")
+    return Query(f"({_effect(x, y, values, outcome)})")
 
 
-def increasing(x: str, y: str) -> Query:
-    """``x`` has a positive effect on ``y``."""
-    return Query(f"({_contrast(x, y, '>')})")
+def increasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """``x`` has a positive effect on ``y``, at some step through ``values``."""
+    return _steps(x, y, ">", "|", values, outcome)
 
 
-def decreasing(x: str, y: str) -> Query:
-    """``x`` has a negative effect on ``y``."""
-    return Query(f"({_contrast(x, y, '<')})")
+def decreasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """``x`` has a negative effect on ``y``, at some step through ``values``.
 
-
-def non_decreasing(x: str, y: str) -> Query:
-    """``x`` has a positive effect on ``y``, or none."""
-    return Query(f"({_contrast(x, y, '>=')})")
-
-
-def non_increasing(x: str, y: str) -> Query:
-    """``x`` has a negative effect on ``y``, or none."""
-    return Query(f"({_contrast(x, y, '<=')})")
-
-
-def interacts(a: str, b: str, y: str) -> Query:
-    """The effect of ``a`` on ``y`` depends on ``b``."""
-    return _interaction(a, b, y, "!=")
-
-
-def complements(a: str, b: str, y: str) -> Query:
-    """The effect of ``a`` on ``y`` is larger when ``b`` is 1."""
-    return _interaction(a, b, y, ">")
-
-
-def substitutes(a: str, b: str, y: str) -> Query:
-    """The effect of ``a`` on ``y`` is smaller when ``b`` is 1."""
-    return _interaction(a, b, y, "<")
-
-
-def ate(x: str, y: str) -> Query:
-    """The average effect of ``x`` on ``y``."""
-    return Query(_contrast(x, y, "-"), f"Average effect of {x} on {y}")
-
-
-def att(x: str, y: str) -> Query:
-    """The average effect among the cases with ``x`` at 1."""
-    return Query(f"{ate(x, y)} :|: {quote(x)}==1", f"Effect of {x} on {y} among the treated")
-
-
-def late(z: str, x: str, y: str) -> Query:
-    """The average effect among compliers, whose ``x`` follows the instrument ``z``."""
-    text = f"{ate(x, y)} :|: {_contrast(z, x, '>')}"
-    return Query(text, f"Effect of {x} on {y} among compliers")
-
-
-def necessity(x: str, y: str) -> Query:
-    """Among cases with both at 1, the probability that ``y`` would be 0 without ``x``."""
-    text = f"{_world(y, (x, 0))}==0 :|: {quote(x)}==1 & {quote(y)}==1"
-    return Query(text, f"Probability that {x} was necessary for {y}")
-
-
-def sufficiency(x: str, y: str) -> Query:
-    """Among cases with both at 0, the probability that ``x`` would have made ``y`` 1."""
-    text = f"{_world(y, (x, 1))}==1 :|: {quote(x)}==0 & {quote(y)}==0"
-    return Query(text, f"Probability that {x} would suffice for {y}")
-
-
-def natural_direct(x: str, m: str, y: str) -> Query:
-    """The effect of ``x`` with the mediator ``m`` held where it would be without ``x``."""
-    text = _contrast(x, y, "-", (m, _world(m, (x, 0))))
-    return Query(text, f"Direct effect of {x} on {y}, not through {m}")
-
-
-def natural_indirect(x: str, m: str, y: str, *, at: int = 1) -> Query:
-    """The effect of moving ``m`` as ``x`` would, with ``x`` held ``at`` a value.
-
-    At 1 it adds up with ``natural_direct`` to the average effect. Pearl (2001) holds it at 0.
+    >>> decreasing("Z", "X", values=(0, 1, 2))
+    '(X[Z=1] < X[Z=0] | X[Z=2] < X[Z=1])'
     """
-    treated, control = (_world(y, (x, at), (m, _world(m, (x, value)))) for value in (1, 0))
-    return Query(f"{treated} - {control}", f"Indirect effect of {x} on {y} through {m}")
+    return _steps(x, y, "<", "|", values, outcome)
+
+
+def non_decreasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """``x`` has a positive effect on ``y``, or none, at every step through ``values``."""
+    return _steps(x, y, ">=", "&", values, outcome)
+
+
+def non_increasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """``x`` has a negative effect on ``y``, or none, at every step through ``values``."""
+    return _steps(x, y, "<=", "&", values, outcome)
+
+
+def interacts(a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The effect of ``a`` on ``y`` depends on which value of ``at`` is given to ``b``."""
+    return _interaction(a, b, y, "!=", values, at, outcome)
+
+
+def complements(a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The effect of ``a`` on ``y`` is larger when ``b`` has the second value of ``at``."""
+    return _interaction(a, b, y, ">", values, at, outcome)
+
+
+def substitutes(a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The effect of ``a`` on ``y`` is smaller when ``b`` has the second value of ``at``."""
+    return _interaction(a, b, y, "<", values, at, outcome)
+
+
+def ate(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The average effect on ``y`` of moving ``x`` from the first of ``values`` to the second.
+
+    If ``y`` holds labels, ``outcome`` is the one that counts.
+
+    >>> print(ate("arm", "state", values=("usual", "drug"), outcome="well"))
+    (state[arm="drug"]=="well") - (state[arm="usual"]=="well")
+    """
+    text = _effect(x, y, values, outcome)
+    cause, effect = _subject(x, y, values, outcome)
+    return Query(text, f"Average effect of {cause} on {effect}")
+
+
+def att(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The average effect among the cases with ``x`` at the second of ``values``."""
+    text = f"{_effect(x, y, values, outcome)} :|: {quote(x)}=={_written(values)[1]}"
+    cause, effect = _subject(x, y, values, outcome)
+    return Query(text, f"Effect of {cause} on {effect} among the treated")
+
+
+def late(z: str, x: str, y: str, *, values: Values = (0, 1), instrument: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The average effect among compliers, whose ``x`` follows the instrument ``z``.
+
+    They have the first of ``values`` when ``z`` has the first of ``instrument``, and the second
+    when it has the second.
+    """
+    (control, treated), (high, low) = _written(values), _arms(z, x, instrument, None)
+    is_default = (control, treated) == ("0", "1")
+    compliers = f"{high} > {low}" if is_default else f"{high}=={treated} & {low}=={control}"
+    cause, effect = _subject(x, y, values, outcome)
+    text = f"{_effect(x, y, values, outcome)} :|: {compliers}"
+    return Query(text, f"Effect of {cause} on {effect} among compliers")
+
+
+def risk_ratio(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The mean of ``y`` with treatment, over its mean without.
+
+    >>> risk_ratio("X", "Y")
+    'mean(Y[X=1]) / mean(Y[X=0])'
+    """
+    treated, control = _arms(x, y, values, outcome)
+    cause, effect = _subject(x, y, values, outcome)
+    return Query(f"mean({treated}) / mean({control})", f"Risk ratio of {effect} for {cause}")
+
+
+def odds_ratio(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The odds of ``y`` in the whole population with treatment, over its odds without."""
+    odds = [f"(mean({arm}) / mean(!{arm}))" for arm in _arms(x, y, values, outcome)]
+    cause, effect = _subject(x, y, values, outcome)
+    return Query(" / ".join(odds), f"Odds ratio of {effect} for {cause}")
+
+
+def wald(z: str, x: str, y: str, *, values: Values = (0, 1), treated: Outcome = None, outcome: Outcome = None) -> Query:
+    """The average effect of the instrument ``z`` on ``y``, over its average effect on ``x``.
+
+    Both are adjusted as the graph requires. ``values`` are the instrument's. If ``x`` holds labels,
+    ``treated`` is the one that counts.
+
+    >>> wald("Z", "X", "Y")
+    'mean(Y[Z=1] - Y[Z=0]) / mean(X[Z=1] - X[Z=0])'
+    """
+    text = f"mean({_effect(z, y, values, outcome)}) / mean({_effect(z, x, values, treated)})"
+    cause, effect = _subject(z, y, values, outcome)
+    return Query(text, f"Wald ratio of {effect} to {x}, by {cause}")
+
+
+def necessity(x: str, y: str, *, values: Values = (0, 1), outcome: Level = 1) -> Query:
+    """Among treated cases with the outcome, the probability that they would lack it untreated."""
+    (control, treated), level = _written(values), write_level(outcome)
+    text = f"{_world(y, (x, control))}!={level} :|: {quote(x)}=={treated} & {quote(y)}=={level}"
+    cause, effect = _subject(x, y, values, None if outcome == 1 else outcome)
+    return Query(text, f"Probability that {cause} was necessary for {effect}")
+
+
+def sufficiency(x: str, y: str, *, values: Values = (0, 1), outcome: Level = 1) -> Query:
+    """Among untreated cases without the outcome, the probability that treatment would bring it."""
+    (control, treated), level = _written(values), write_level(outcome)
+    has = f"{_world(y, (x, treated))}=={level}"
+    text = f"{has} :|: {quote(x)}=={control} & {quote(y)}!={level}"
+    cause, effect = _subject(x, y, values, None if outcome == 1 else outcome)
+    return Query(text, f"Probability that {cause} would suffice for {effect}")
+
+
+def natural_direct(x: str, m: Names, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The effect of ``x`` with one mediator ``m``, or several, held as they would be untreated."""
+    text = _effect(x, y, values, outcome, *_mediators(x, m, _written(values)[0]))
+    cause, effect = _subject(x, y, values, outcome)
+    return Query(text, f"Direct effect of {cause} on {effect}, not through {', '.join(as_names(m))}")
+
+
+def natural_indirect(x: str, m: Names, y: str, *, at: Level | None = None, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+    """The effect of moving one mediator ``m``, or several, as ``x`` would, with ``x`` held ``at``.
+
+    By default that is its treated value, and this adds up with ``natural_direct`` to the average
+    effect. Pearl (2001) holds it at the untreated value.
+    """
+    written = _written(values)
+    held = (x, written[1] if at is None else write_level(at))
+    control, treated = (_world(y, held, *_mediators(x, m, v), outcome=outcome) for v in written)
+    cause, effect = _subject(x, y, values, outcome)
+    label = f"Indirect effect of {cause} on {effect} through {', '.join(as_names(m))}"
+    return Query(f"{treated} - {control}", label)

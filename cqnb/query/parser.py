@@ -12,6 +12,7 @@ from cqnb.graph import BARE_NAME, QUOTED_NAME, quote, unquote
 from cqnb.query.syntax import (
     Expression,
     Group,
+    Mean,
     Name,
     Number,
     Operation,
@@ -35,7 +36,8 @@ start: any (":|:" any)?
 ?product: signed ((TIMES | OVER) signed)*
 ?signed: (PLUS | MINUS) signed -> prefix | power
 ?power: atom (POWER signed)?
-?atom: NUMBER -> number | variable | OPEN any ")" -> group | NAME "(" any ("," any)* ")" -> call
+?atom: NUMBER -> number | variable | OPEN any ")" -> group | call
+call: NAME "(" any ("," any)* ")" | NAME "(" any ":|:" any ")" -> conditional
 variable: NAME ("[" (setting (("," | "&") setting)*)? "]")?
 setting: NAME EQUALS (sum | wildcard) | variable -> nested
 wildcard: DOT
@@ -60,14 +62,15 @@ _SPELLINGS = {
     **{"=": "==", "≠": "!=", "≤": "<=", "≥": ">="},
     **{"~": "!", "−": "-", "–": "-", "**": "^", "pmax": "max", "pmin": "min"},
 }
-_FUNCTIONS = ["abs", "max", "min", "xor", "pmax", "pmin"]
+_UNARY = ["mean", "abs", "log", "exp"]
+_FUNCTIONS = [*_UNARY, "max", "min", "xor", "pmax", "pmin"]
 _HINTS = {
     "&": "Write a single & between conditions.",
     "|": "Write a single | for 'or', and :|: for 'given'.",
     "and": "Write & for 'and'.",
     "or": "Write | for 'or'.",
     "given": "Write :|: for 'given'.",
-    ":|:": "A query takes one :|: only, outside parentheses. Join conditions with &.",
+    ":|:": "A query takes one :|: only, outside parentheses, and so does a mean(). Join conditions with &.",
     **dict.fromkeys(["<", ">", "<=", ">=", "==", "!=", "="], "Join comparisons with &."),
 }
 
@@ -82,8 +85,12 @@ def parse(text: str) -> tuple[Expression, Expression | None]:
 
 
 def split(text: str) -> tuple[str, str]:
-    """The texts before and after the ``:|:`` of a query that has one."""
-    at = next(hit for hit in re.finditer(rf"{QUOTED_NAME}|:\|:", text) if hit[0] == ":|:")
+    """The texts before and after the ``:|:`` that a query has outside any ``mean``."""
+    depth = 0
+    for at in re.finditer(rf"{QUOTED_NAME}|:\|:|[()]", text):
+        depth += {"(": 1, ")": -1}.get(at[0], 0)
+        if at[0] == ":|:" and depth == 0:
+            break
     return text[: at.start()].strip(), text[at.end() :].strip()
 
 
@@ -140,7 +147,8 @@ class _Misread(Exception):
 
 
 def _name(token: Token) -> Name:
-    return Name(unquote(str(token)), token.start_pos or 0, token.end_pos or 0)
+    quoted = token.startswith(('"', "'"))
+    return Name(unquote(str(token)), token.start_pos or 0, token.end_pos or 0, quoted)
 
 
 def _operation(token: Token, *operands: Expression) -> Operation:
@@ -187,10 +195,17 @@ class _Builder(Transformer[Token, Any]):
             raise _Misread(
                 unknown("function", str(function), _FUNCTIONS) + hint, function.start_pos
             )
-        if (function == "abs") != (len(operands) == 1):
-            needs = "one argument" if function == "abs" else "two or more arguments"
+        if (function in _UNARY) != (len(operands) == 1):
+            needs = "one argument" if function in _UNARY else "two or more arguments"
             raise _Misread(f"{function} takes {needs}.", function.start_pos)
+        if function == "mean":
+            return Mean(operands[0], (), function.start_pos or 0)
         return _operation(function, *operands)
+
+    def conditional(self, function: Token, inner: Expression, condition: Expression) -> Expression:
+        if function != "mean":
+            raise _Misread("Only mean() takes a condition of its own.", function.start_pos)
+        return Mean(inner, (condition,), function.start_pos or 0)
 
     def variable(self, name: Token, *settings: tuple[Name, Expression]) -> Expression:
         return Variable(_name(name), settings)

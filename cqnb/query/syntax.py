@@ -17,16 +17,18 @@ COMPARISONS = {
 }
 LOGIC = {"&": np.logical_and, "|": np.logical_or, "xor": np.logical_xor, "!": np.logical_not}
 ARITHMETIC = {"+": np.add, "-": np.negative, "*": np.multiply, "/": np.divide, "^": np.power}
-OPERATORS = COMPARISONS | LOGIC | ARITHMETIC | {"abs": np.abs, "max": np.maximum, "min": np.minimum}
+FUNCTIONS = {"abs": np.abs, "log": np.log, "exp": np.exp, "max": np.maximum, "min": np.minimum}
+OPERATORS = COMPARISONS | LOGIC | ARITHMETIC | FUNCTIONS
 
 
 @dataclass(frozen=True)
 class Name:
-    """A node's name, with its place in the text."""
+    """A node's name, with its place in the text. If ``quoted``, it may be a label instead."""
 
     text: str
     start: int = field(default=0, compare=False)
     end: int = field(default=0, compare=False)
+    quoted: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,16 @@ class Group:
     start: int = field(default=0, compare=False)
 
 
-Expression: TypeAlias = Number | Wildcard | Variable | Operation | Group
+@dataclass(frozen=True)
+class Mean:
+    """The average of an expression over the cases that meet all the conditions."""
+
+    expression: "Expression"
+    conditions: tuple["Expression", ...] = ()
+    start: int = field(default=0, compare=False)
+
+
+Expression: TypeAlias = Number | Wildcard | Variable | Operation | Group | Mean
 
 
 def parts(expression: Expression) -> tuple[Expression, ...]:
@@ -83,6 +94,8 @@ def parts(expression: Expression) -> tuple[Expression, ...]:
             return operands
         case Group(inner):
             return (inner,)
+        case Mean(inner, conditions):
+            return (inner, *conditions)
     return ()
 
 
@@ -94,18 +107,13 @@ def variables(expression: Expression) -> Iterator[Variable]:
         yield from variables(part)
 
 
-def is_binary(expression: Expression) -> bool:
-    """Whether an expression can only be 0 or 1."""
-    match expression:
-        case Number(value):
-            return value in (0, 1)
-        case Operation("+", (Number(1), Operation("-", (subtracted,)))):
-            return is_binary(subtracted)
-        case Operation("*" | "min" | "max") | Group():
-            return all(map(is_binary, parts(expression)))
-        case Operation(operator):
-            return operator in COMPARISONS or operator in LOGIC
-    return True
+def means(expression: Expression) -> Iterator[Mean]:
+    """The outermost means in an expression."""
+    if isinstance(expression, Mean):
+        yield expression
+    else:
+        for part in parts(expression):
+            yield from means(part)
 
 
 def operate(operator: str, operands: list[Any]) -> Any:
@@ -116,13 +124,17 @@ def operate(operator: str, operands: list[Any]) -> Any:
         return result + sum(0.0 * operand for operand in operands)
 
 
-def evaluate(expression: Expression, value_of: Callable[[Variable], Any]) -> Any:
-    """The value of a bound expression, given the values of its variables."""
+def evaluate(
+    expression: Expression,
+    value_of: Callable[[Any], Any],
+    apply: Callable[[str, list[Any]], Any] = operate,
+) -> Any:
+    """The value of a bound expression, given the values of its variables or of its means."""
     match expression:
         case Number(value):
             return value
-        case Variable():
+        case Variable() | Mean():
             return value_of(expression)
         case Operation(operator, operands):
-            return operate(operator, [evaluate(operand, value_of) for operand in operands])
+            return apply(operator, [evaluate(operand, value_of, apply) for operand in operands])
     raise TypeError(f"{expression} is not bound")

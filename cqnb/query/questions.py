@@ -1,0 +1,111 @@
+"""What is asked of a model or a fit: labelled queries, each as arithmetic on means."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from cqnb.checks import texts
+from cqnb.errors import CqnbError
+from cqnb.query.binding import Binder
+from cqnb.query.domains import Domains
+from cqnb.query.parser import split
+from cqnb.query.syntax import Expression, Mean, Operation, evaluate, means, operate
+
+Queries: TypeAlias = str | Sequence[str] | Mapping[str, str]
+Conditions: TypeAlias = str | Sequence[str | None] | None
+
+
+class UndefinedError(CqnbError):
+    """A query that has no value, such as one whose condition has probability 0."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A labelled query, as text and as a ``formula`` of means. A plain query is one mean.
+
+    A method works out each of ``means`` at each draw, and ``combine`` does the rest.
+    """
+
+    label: str
+    query: str
+    given: str
+    formula: Expression
+
+    @cached_property
+    def means(self) -> tuple[Mean, ...]:
+        return tuple(dict.fromkeys(means(self.formula)))
+
+    @property
+    def is_plain(self) -> bool:
+        return isinstance(self.formula, Mean)
+
+    def combine(
+        self, values: Iterable[Any], apply: Callable[[str, list[Any]], Any] = operate
+    ) -> Any:
+        """The answer, from a value or an array for each of ``means``."""
+        return evaluate(self.formula, dict(zip(self.means, values, strict=True)).get, apply)
+
+    @property
+    def expression(self) -> Expression:
+        """What a plain query says of one case."""
+        return self.for_one_case().expression
+
+    @property
+    def conditions(self) -> tuple[Expression, ...]:
+        """What a plain query requires of a case."""
+        return self.for_one_case().conditions
+
+    def for_one_case(self) -> Mean:
+        """The one mean of a plain query."""
+        if not isinstance(self.formula, Mean):
+            raise CqnbError(
+                f"{self.query} compares averages, so it has no value for one case. "
+                "Ask a query without mean(), such as Y[X=1] - Y[X=0]."
+            )
+        return self.formula
+
+
+def questions(
+    domains: Domains, queries: Queries, given: Conditions = None, join_by: str = "|"
+) -> list[Question]:
+    """Each query under each condition."""
+    if isinstance(queries, Mapping):
+        labelled = list(zip(map(str, queries), texts("queries", queries.values()), strict=True))
+    else:
+        several = isinstance(queries, Iterable) and not isinstance(queries, str)
+        items = list(queries) if several else [queries]
+        plain = texts("queries", items)
+        labelled = [(getattr(q, "label", text), text) for q, text in zip(items, plain, strict=True)]
+    conditions = given if isinstance(given, list | tuple) else [given]
+    if not labelled or not conditions:
+        raise CqnbError("There is no query to answer. Try one such as 'Y[X=1] - Y[X=0]'.")
+    return [
+        _question(domains, label, text, condition, join_by)
+        for label, text in labelled
+        for condition in conditions
+    ]
+
+
+def _question(domains: Domains, label: str, text: str, given: Any, join_by: str) -> Question:
+    expression, own = Binder(text, domains, join_by).query()
+    conditions = {}
+    if own:
+        text, wording = split(text)
+        conditions[wording] = own
+    blank = given is None or given is True or str(given).strip().lower() in ("", "all", "none")
+    if not blank or str(given) in domains:
+        conditions[given] = Binder(given, domains, join_by).condition()
+    wording = " & ".join(f"({part})" if len(conditions) > 1 else part for part in conditions)
+    formula = expression if any(means(expression)) else Mean(expression)
+    return Question(label, text, wording, _among(formula, tuple(conditions.values())))
+
+
+def _among(formula: Expression, conditions: tuple[Expression, ...]) -> Expression:
+    """The formula with more conditions on each of its means."""
+    match formula:
+        case Mean(_, own):
+            return replace(formula, conditions=own + conditions)
+        case Operation(_, operands):
+            return replace(formula, operands=tuple(_among(part, conditions) for part in operands))
+    return formula
