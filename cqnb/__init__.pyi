@@ -28,10 +28,13 @@ from .query.named import natural_indirect as natural_indirect
 from .query.named import necessity as necessity
 from .query.named import non_decreasing as non_decreasing
 from .query.named import non_increasing as non_increasing
+from .query.named import odds_ratio as odds_ratio
+from .query.named import risk_ratio as risk_ratio
 from .query.named import substitutes as substitutes
 from .query.named import sufficiency as sufficiency
 from .query.named import te as te
-from .types.answers import UndefinedError as UndefinedError
+from .query.named import wald as wald
+from .query.questions import UndefinedError as UndefinedError
 from .types.data.simulation import Reveal as Reveal
 from .widgets.editor import DagEditor as DagEditor
 from .widgets.explore import explore as explore

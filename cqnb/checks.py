@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from cqnb.errors import CqnbError, LimitError, unknown
+from cqnb.errors import CqnbError, LimitError, listing, unknown
 
 Seed: TypeAlias = int | np.random.Generator | None
 
@@ -27,6 +27,14 @@ def one_of(kind: str, value: object, options: Iterable[str]) -> str:
     if (key := str(value).strip().casefold()) not in folded:
         raise CqnbError(unknown(kind, value, folded.values()))
     return folded[key]
+
+
+def texts(name: str, value: Any) -> list[str]:
+    """One string or several, as a list."""
+    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if wrong := [item for item in items if not isinstance(item, str)]:
+        raise CqnbError(f"{name} takes text in quotes, not {listing(map(repr, wrong))}.")
+    return list(map(str, items))
 
 
 def mapping(name: str, value: Any, example: str) -> Mapping[str, Any]:

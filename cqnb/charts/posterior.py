@@ -13,7 +13,7 @@ from cqnb.checks import Seed
 from cqnb.errors import CqnbError, listing
 from cqnb.model.beliefs import Beliefs
 from cqnb.model.fit import Fit
-from cqnb.types.answers import Queries
+from cqnb.query.questions import Queries
 
 AxisEnds = tuple[float, float] | None
 

@@ -16,8 +16,8 @@ from cqnb.design.subject import Subject, Subjects, for_each
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.graph.names import Names
 from cqnb.progress import Progress, Report
+from cqnb.query.questions import Conditions, Queries
 from cqnb.tables import MISSING
-from cqnb.types.answers import Conditions, Queries
 
 _POOLS = {
     "new_first": "new cases and cases in hand",

@@ -21,7 +21,7 @@ from cqnb.graph.names import Names
 from cqnb.model.fit import Fit
 from cqnb.model.model import Model
 from cqnb.progress import Progress, Report
-from cqnb.types.answers import Conditions, Queries
+from cqnb.query.questions import Conditions, Queries
 from cqnb.types.data.cases import all_events, event_names
 from cqnb.types.data.events import read_events
 from cqnb.types.data.likelihood import factorize

@@ -14,8 +14,8 @@ from cqnb.errors import CqnbError, listing
 from cqnb.graph.names import Names
 from cqnb.model.fit import Fit
 from cqnb.model.model import Model
+from cqnb.query.questions import Conditions, Queries
 from cqnb.tables import MISSING
-from cqnb.types.answers import Conditions, Queries
 
 
 def select_clues(

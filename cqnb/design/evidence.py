@@ -12,8 +12,8 @@ from cqnb.design.relevance import known_nodes
 from cqnb.design.subject import Subject
 from cqnb.errors import CqnbError
 from cqnb.graph.names import Names
+from cqnb.query.questions import Question, UndefinedError
 from cqnb.query.syntax import Name, Variable
-from cqnb.types.answers import Question, UndefinedError
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.circuits.compiler import UNDEFINED
 

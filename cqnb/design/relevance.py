@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from cqnb.graph import DAG
+from cqnb.query.questions import Question
 from cqnb.query.syntax import Expression, Number, Operation, Variable, variables
-from cqnb.types.answers import Question
 from cqnb.types.parameters.specification import Specification
 
 

@@ -15,7 +15,7 @@ from cqnb.design.subject import Subject
 from cqnb.errors import LimitError
 from cqnb.model.fit import Fit
 from cqnb.model.model import Model
-from cqnb.types.answers import Conditions, Queries
+from cqnb.query.questions import Conditions, Queries
 
 MAX_COMPARED = 3_000_000  # strategies
 _ROUNDING = 1e-12

@@ -15,8 +15,8 @@ from cqnb.graph.names import Names
 from cqnb.model.fit import Fit
 from cqnb.model.model import Model
 from cqnb.progress import Progress, Report, portion, reporting
+from cqnb.query.questions import Conditions, Queries, Question, questions
 from cqnb.tables import MISSING
-from cqnb.types.answers import Conditions, Queries, Question, questions
 from cqnb.types.data.study import Study
 
 Subjects: TypeAlias = Model | Fit | Mapping[str, Model | Fit]
@@ -36,7 +36,7 @@ class Subject:
                 "cqnb.make_model('X -> M -> Y') makes a model."
             )
         model, fit = (beliefs.model, beliefs) if isinstance(beliefs, Fit) else (beliefs, None)
-        return cls(model, fit, questions(model, queries, given))
+        return cls(model, fit, questions(model.layout.domains, queries, given))
 
     @property
     def labels(self) -> list[str]:

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats, upper_tail
-from cqnb.checks import Seed, generator, one_of, whole
+from cqnb.checks import Seed, generator, one_of, texts, whole
 from cqnb.errors import CqnbError
 from cqnb.graph import quote
-from cqnb.types.answers import Answers, Conditions, Queries, questions, summary
+from cqnb.query.questions import Conditions, Queries, questions
+from cqnb.types.answers import Answers, summary
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.data.cases import all_events, event_names
 from cqnb.types.data.likelihood import factorize, occurs
 from cqnb.types.parameters.dirichlet import dirichlet
 from cqnb.types.parameters.listing import describe_types
-from cqnb.types.parameters.selection import texts
 from cqnb.types.parameters.specification import Specification
 
 if TYPE_CHECKING:
@@ -78,7 +78,10 @@ class Beliefs(ABC):
         scopes = np.atleast_1d(case_level).tolist()
         if not scopes or any(scope not in (True, False) for scope in scopes):
             raise CqnbError(f"case_level must be True, False or both, not {case_level!r}.")
-        answers = Answers.compile(model, questions(model, queries, given, join_by))
+        answers = Answers.compile(model, questions(model.layout.domains, queries, given, join_by))
+        if any(scopes):
+            for question in answers.questions:
+                question.for_one_case()
         named = [] if using is None else texts("using", using)
         sources = [self._source(each) for each in named] or [self._source(None)]
         fractions = {
@@ -113,7 +116,7 @@ class Beliefs(ABC):
         import xarray as xr
 
         model = self._specification
-        answers = Answers.compile(model, questions(model, queries, given, join_by))
+        answers = Answers.compile(model, questions(model.layout.domains, queries, given, join_by))
         outputs = self.evaluate(answers.circuit, self._source(using, "priors"), draws, seed)
         values = answers.values(outputs).transpose(2, 1, 0)
         labels = [question.label for question in answers.questions]
@@ -140,7 +143,7 @@ class Beliefs(ABC):
         shown = model.nodes if nodes is None else model.dag.projection().select(nodes)
         events = all_events(np.array([node in shown for node in model.nodes]))
         names = pd.Index(event_names(model.nodes, events), name="event")
-        (base,) = questions(model, "1", given)
+        (base,) = questions(model.layout.domains, "1", given)
         if base.conditions:
             asked = [base._replace(expression=occurs(model.nodes, event)) for event in events]
             answers = Answers.compile(model, asked)

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from cqnb.checks import Seed, generator, mapping, whole
+from cqnb.checks import Seed, generator, mapping, texts, whole
 from cqnb.display import card, plain
 from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.model.beliefs import Beliefs
 from cqnb.query.binding import joiner
+from cqnb.query.questions import questions
 from cqnb.tables import as_pandas
-from cqnb.types.answers import questions
 from cqnb.types.data import simulation
 from cqnb.types.data.cases import MAX_CELLS, MAX_EVENTS, Cases, as_frame
 from cqnb.types.data.likelihood import factorize
@@ -22,7 +22,7 @@ from cqnb.types.data.reading import read_cases, read_columns, unindexed
 from cqnb.types.data.simulation import Reveal
 from cqnb.types.parameters import listing as types
 from cqnb.types.parameters.regraph import carry_over
-from cqnb.types.parameters.selection import texts, types_meeting
+from cqnb.types.parameters.selection import types_meeting
 from cqnb.types.parameters.specification import Specification
 
 
@@ -86,7 +86,9 @@ class CausalModel(Specification, Beliefs):
         {'X1.Y01': 1.0, 'X1.Y11': 0.0}
         """
         layout = self.layout
-        (question,) = questions(self, "1" if query is None else query, given, join_by)
+        (question,) = questions(
+            self.layout.domains, "1" if query is None else query, given, join_by
+        )
         listed = types.list_causal_types(layout)
         for condition in question.conditions:
             meets = types.value_in_cases(layout, listed, condition) == 1

@@ -14,8 +14,8 @@ from cqnb.checks import Seed, generator
 from cqnb.display import card, plain
 from cqnb.errors import CqnbError, counted, listing
 from cqnb.model.beliefs import Beliefs
+from cqnb.query.questions import Queries
 from cqnb.quiet import quiet_arviz
-from cqnb.types.answers import Queries
 from cqnb.types.data.cases import Cases, event_names
 from cqnb.types.data.study import Study, combine, stacked
 from cqnb.types.parameters.specification import Specification

@@ -9,7 +9,7 @@ from cqnb.graph import DAG
 from cqnb.model.causal_model import CausalModel
 from cqnb.model.fit import Fit
 from cqnb.progress import Progress
-from cqnb.types.answers import Queries
+from cqnb.query.questions import Queries
 from cqnb.types.data.study import Study
 
 if TYPE_CHECKING:

@@ -120,12 +120,12 @@ class Binder:
                 return Mean(self._scope(inner), bound, expression.start)
             case Group(inner):
                 return self._averages(inner)
-            case Operation(operator, operands):
+            case Operation(_, operands):
                 return self._operation(expression, tuple(map(self._averages, operands)))
-            case Number():
-                return expression
-        reason = "This query compares averages, so put mean() round this part too."
-        self.refuse(reason, expression.start)
+            case Variable():
+                reason = "This query compares averages, so put mean() round this part too."
+                self.refuse(reason, expression.start)
+        return expression
 
     def _scope(self, expression: Expression) -> Expression:
         """Join one copy of the expression for each value of the wildcards that it bounds."""

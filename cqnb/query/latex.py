@@ -2,7 +2,17 @@
 
 from cqnb.display import latex_name
 from cqnb.query.parser import parse
-from cqnb.query.syntax import COMPARISONS, LOGIC, Expression, Group, Mean, Number, Operation, Variable, means
+from cqnb.query.syntax import (
+    COMPARISONS,
+    LOGIC,
+    Expression,
+    Group,
+    Mean,
+    Number,
+    Operation,
+    Variable,
+    means,
+)
 
 _SIGNS = {
     **{"==": "=", "!=": r"\neq", "<": r"\lt", "<=": r"\leq", ">": r"\gt", ">=": r"\geq"},
@@ -20,7 +30,9 @@ def to_latex(text: str) -> str:
     conditions = (condition,) if condition else ()
     if not any(means(expression)):
         return _write(Mean(expression, conditions))
-    return _write(expression) + (rf" \quad \text{{given }} {_write(condition)}" if condition else "")
+    return _write(expression) + (
+        rf" \quad \text{{given }} {_write(condition)}" if condition else ""
+    )
 
 
 def _is_statement(expression: Expression) -> bool:

@@ -128,17 +128,23 @@ def non_increasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome 
     return _steps(x, y, "<=", "&", values, outcome)
 
 
-def interacts(a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None) -> Query:
+def interacts(
+    a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None
+) -> Query:
     """The effect of ``a`` on ``y`` depends on which value of ``at`` is given to ``b``."""
     return _interaction(a, b, y, "!=", values, at, outcome)
 
 
-def complements(a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None) -> Query:
+def complements(
+    a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None
+) -> Query:
     """The effect of ``a`` on ``y`` is larger when ``b`` has the second value of ``at``."""
     return _interaction(a, b, y, ">", values, at, outcome)
 
 
-def substitutes(a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None) -> Query:
+def substitutes(
+    a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None
+) -> Query:
     """The effect of ``a`` on ``y`` is smaller when ``b`` has the second value of ``at``."""
     return _interaction(a, b, y, "<", values, at, outcome)
 
@@ -163,7 +169,15 @@ def att(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> 
     return Query(text, f"Effect of {cause} on {effect} among the treated")
 
 
-def late(z: str, x: str, y: str, *, values: Values = (0, 1), instrument: Values = (0, 1), outcome: Outcome = None) -> Query:
+def late(
+    z: str,
+    x: str,
+    y: str,
+    *,
+    values: Values = (0, 1),
+    instrument: Values = (0, 1),
+    outcome: Outcome = None,
+) -> Query:
     """The average effect among compliers, whose ``x`` follows the instrument ``z``.
 
     They have the first of ``values`` when ``z`` has the first of ``instrument``, and the second
@@ -195,7 +209,15 @@ def odds_ratio(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = No
     return Query(" / ".join(odds), f"Odds ratio of {effect} for {cause}")
 
 
-def wald(z: str, x: str, y: str, *, values: Values = (0, 1), treated: Outcome = None, outcome: Outcome = None) -> Query:
+def wald(
+    z: str,
+    x: str,
+    y: str,
+    *,
+    values: Values = (0, 1),
+    treated: Outcome = None,
+    outcome: Outcome = None,
+) -> Query:
     """The average effect of the instrument ``z`` on ``y``, over its average effect on ``x``.
 
     Both are adjusted as the graph requires. ``values`` are the instrument's. If ``x`` holds labels,
@@ -209,31 +231,49 @@ def wald(z: str, x: str, y: str, *, values: Values = (0, 1), treated: Outcome = 
     return Query(text, f"Wald ratio of {effect} to {x}, by {cause}")
 
 
-def necessity(x: str, y: str, *, values: Values = (0, 1), outcome: Level = 1) -> Query:
+def _tests(outcome: Outcome) -> tuple[str, str]:
+    """How to write that a case has the outcome, and that it lacks it."""
+    if outcome is None:
+        return "==1", "==0"
+    return f"=={write_level(outcome)}", f"!={write_level(outcome)}"
+
+
+def necessity(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """Among treated cases with the outcome, the probability that they would lack it untreated."""
-    (control, treated), level = _written(values), write_level(outcome)
-    text = f"{_world(y, (x, control))}!={level} :|: {quote(x)}=={treated} & {quote(y)}=={level}"
-    cause, effect = _subject(x, y, values, None if outcome == 1 else outcome)
+    (control, treated), (has, lacks) = _written(values), _tests(outcome)
+    text = f"{_world(y, (x, control))}{lacks} :|: {quote(x)}=={treated} & {quote(y)}{has}"
+    cause, effect = _subject(x, y, values, outcome)
     return Query(text, f"Probability that {cause} was necessary for {effect}")
 
 
-def sufficiency(x: str, y: str, *, values: Values = (0, 1), outcome: Level = 1) -> Query:
+def sufficiency(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """Among untreated cases without the outcome, the probability that treatment would bring it."""
-    (control, treated), level = _written(values), write_level(outcome)
-    has = f"{_world(y, (x, treated))}=={level}"
-    text = f"{has} :|: {quote(x)}=={control} & {quote(y)}!={level}"
-    cause, effect = _subject(x, y, values, None if outcome == 1 else outcome)
+    (control, treated), (has, lacks) = _written(values), _tests(outcome)
+    text = f"{_world(y, (x, treated))}{has} :|: {quote(x)}=={control} & {quote(y)}{lacks}"
+    cause, effect = _subject(x, y, values, outcome)
     return Query(text, f"Probability that {cause} would suffice for {effect}")
 
 
-def natural_direct(x: str, m: Names, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+def natural_direct(
+    x: str, m: Names, y: str, *, values: Values = (0, 1), outcome: Outcome = None
+) -> Query:
     """The effect of ``x`` with one mediator ``m``, or several, held as they would be untreated."""
     text = _effect(x, y, values, outcome, *_mediators(x, m, _written(values)[0]))
     cause, effect = _subject(x, y, values, outcome)
-    return Query(text, f"Direct effect of {cause} on {effect}, not through {', '.join(as_names(m))}")
+    return Query(
+        text, f"Direct effect of {cause} on {effect}, not through {', '.join(as_names(m))}"
+    )
 
 
-def natural_indirect(x: str, m: Names, y: str, *, at: Level | None = None, values: Values = (0, 1), outcome: Outcome = None) -> Query:
+def natural_indirect(
+    x: str,
+    m: Names,
+    y: str,
+    *,
+    at: Level | None = None,
+    values: Values = (0, 1),
+    outcome: Outcome = None,
+) -> Query:
     """The effect of moving one mediator ``m``, or several, as ``x`` would, with ``x`` held ``at``.
 
     By default that is its treated value, and this adds up with ``natural_direct`` to the average

@@ -70,7 +70,7 @@ _HINTS = {
     "and": "Write & for 'and'.",
     "or": "Write | for 'or'.",
     "given": "Write :|: for 'given'.",
-    ":|:": "A query takes one :|: only, outside parentheses, and so does a mean(). Join conditions with &.",
+    ":|:": "A query takes one :|: only, as does a mean(). Join conditions with &.",
     **dict.fromkeys(["<", ">", "<=", ">=", "==", "!=", "="], "Join comparisons with &."),
 }
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from cqnb.arrays import Floats
 from cqnb.checks import texts
 from cqnb.errors import CqnbError
 from cqnb.query.binding import Binder
@@ -45,6 +48,13 @@ class Question:
     ) -> Any:
         """The answer, from a value or an array for each of ``means``."""
         return evaluate(self.formula, dict(zip(self.means, values, strict=True)).get, apply)
+
+    def answer(self, values: Iterable[Floats]) -> Floats:
+        """``combine`` for draws. Undefined ones are NaN, and it refuses if all are."""
+        result = self.combine(values)
+        if not (defined := np.isfinite(result)).any():
+            raise UndefinedError(f"{self.query} is undefined: it divides by a mean that is 0.")
+        return np.where(defined, result, np.nan)
 
     @property
     def expression(self) -> Expression:

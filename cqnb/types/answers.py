@@ -1,75 +1,21 @@
 """Queries compiled for one model, their values over draws, and the table that sums them up."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
 from cqnb.arrays import Floats
-from cqnb.errors import CqnbError, LimitError
-from cqnb.query.binding import Binder
-from cqnb.query.parser import split
-from cqnb.query.syntax import Expression, Number, Operation
+from cqnb.errors import LimitError
+from cqnb.query.questions import Question, UndefinedError
+from cqnb.query.syntax import Expression, Mean, Number, Operation
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.circuits.compiler import UNDEFINED
-from cqnb.types.parameters.selection import texts
 from cqnb.types.parameters.specification import Specification
 
 MAX_VALUE = 1e100  # so that sums of squares over draws stay finite
-
-Queries: TypeAlias = str | Sequence[str] | Mapping[str, str]
-Conditions: TypeAlias = str | Sequence[str | None] | None
-
-
-class UndefinedError(CqnbError):
-    """A query that has no value, such as one whose condition has probability 0."""
-
-
-class Question(NamedTuple):
-    """A labelled query, as text and as trees."""
-
-    label: str
-    query: str
-    given: str
-    expression: Expression
-    conditions: tuple[Expression, ...]
-
-
-def questions(
-    model: Specification, queries: Queries, given: Conditions = None, join_by: str = "|"
-) -> list[Question]:
-    """Each query under each condition."""
-    if isinstance(queries, Mapping):
-        labelled = list(zip(map(str, queries), texts("queries", queries.values()), strict=True))
-    else:
-        several = isinstance(queries, Iterable) and not isinstance(queries, str)
-        items = list(queries) if several else [queries]
-        plain = texts("queries", items)
-        labelled = [(getattr(q, "label", text), text) for q, text in zip(items, plain, strict=True)]
-    conditions = given if isinstance(given, list | tuple) else [given]
-    if not labelled or not conditions:
-        raise CqnbError("There is no query to answer. Try one such as 'Y[X=1] - Y[X=0]'.")
-    return [
-        _question(model, label, text, condition, join_by)
-        for label, text in labelled
-        for condition in conditions
-    ]
-
-
-def _question(model: Specification, label: str, text: str, given: Any, join_by: str) -> Question:
-    nodes = model.layout.mechanisms
-    expression, own = Binder(text, nodes, join_by).query()
-    conditions = {}
-    if own:
-        text, wording = split(text)
-        conditions[wording] = own
-    blank = given is None or given is True or str(given).strip().lower() in ("", "all", "none")
-    if not blank or str(given) in nodes:
-        conditions[given] = Binder(given, nodes, join_by).condition()
-    wording = " & ".join(f"({part})" if len(conditions) > 1 else part for part in conditions)
-    return Question(label, text, wording, expression, tuple(conditions.values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +24,7 @@ class Answers:
 
     questions: Sequence[Question]
     circuit: Circuit
-    # For each question: outputs and their weights in the numerator, and the denominator's output.
+    # For each mean of each question: outputs and weights above the line, and the output below.
     terms: Sequence[tuple[list[int], Floats, int]]
 
     @classmethod
@@ -86,39 +32,61 @@ class Answers:
         compiler = model.compiler()
         outputs: dict[int, int] = defaultdict(lambda: len(outputs))
         terms = []
-        for question in questions:
+        for question, mean in _means(questions):
             weights: dict[int, float] = defaultdict(float)
-            for scale, part in _summands(question.expression):
-                for (value,), slot in compiler.distribution([part], question.conditions).items():
+            for scale, part in _summands(mean.expression):
+                for (value,), slot in compiler.distribution([part], mean.conditions).items():
                     if value == UNDEFINED:
                         raise UndefinedError(
                             f"{question.query} is undefined: it divides by zero for some types. "
-                            "For a ratio of averages, divide the results of query_draws."
+                            "For a ratio of averages, write mean(...) / mean(...)."
                         )
                     weights[slot] += scale * value
             if not all(abs(weight) <= MAX_VALUE for weight in weights.values()):
                 raise LimitError(f"{question.query} can pass {MAX_VALUE:g}. Use smaller numbers.")
             used = {outputs[slot]: weight for slot, weight in weights.items() if weight}
-            whole = outputs[compiler.probability(question.conditions)]
+            whole = outputs[compiler.probability(mean.conditions)]
             terms.append((list(used), np.array(list(used.values())), whole))
         return cls(questions, compiler.builder.finish(list(outputs)), terms)
 
     def fractions(self, outputs: Floats) -> tuple[Floats, Floats]:
-        """E[query, condition] and Pr(condition), a question to a row, from the outputs."""
+        """E[query, condition] and Pr(condition), a question to a row, from the outputs.
+
+        For a question that compares averages they are its answer and 1, or 0 and 0 if undefined.
+        """
         above = np.array([np.tensordot(w, outputs[rows], 1) for rows, w, _ in self.terms])
         below = outputs[[row for _, _, row in self.terms]]
-        for question, probability in zip(self.questions, below, strict=True):
+        for (question, _), probability in zip(_means(self.questions), below, strict=True):
             if not probability.any():
                 raise UndefinedError(
-                    f"{question.query} is undefined given {question.given}: "
+                    f"{question.query} is undefined given {question.given or 'its condition'}: "
                     "that condition has probability 0. Change or remove it."
                 )
+        if all(question.is_plain for question in self.questions):
+            return above, below
+        ends = np.cumsum([len(question.means) for question in self.questions])[:-1]
+        pairs = map(_fraction, self.questions, np.split(above, ends), np.split(below, ends))
+        above, below = map(np.array, zip(*pairs, strict=True))
         return above, below
 
     def values(self, outputs: Floats) -> Floats:
         """Each question's answer at each draw. It is NaN where Pr(condition) underflows."""
         with np.errstate(invalid="ignore"):
             return np.divide(*self.fractions(outputs))
+
+
+def _means(questions: Sequence[Question]) -> list[tuple[Question, Mean]]:
+    return [(question, mean) for question in questions for mean in question.means]
+
+
+def _fraction(question: Question, above: Floats, below: Floats) -> tuple[Floats, Floats]:
+    """A question's fraction, from those of its means."""
+    if question.is_plain:
+        return above[0], below[0]
+    with np.errstate(invalid="ignore"):
+        values = question.answer(above / below)
+    defined = np.isfinite(values)
+    return np.where(defined, values, 0), defined.astype(float)
 
 
 def _summands(expression: Expression, scale: float = 1) -> list[tuple[float, Expression]]:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ import pytensor.tensor as pt
 
 from cqnb.arrays import Floats
 from cqnb.progress import Report
+from cqnb.query.questions import Queries, questions
+from cqnb.query.tensors import operate_on_tensors
 from cqnb.quiet import quiet_arviz
-from cqnb.types.answers import Answers, Queries, questions
+from cqnb.types.answers import Answers
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.data.likelihood import Factors
 from cqnb.types.data.study import Study, likelihood, refuse_impossible, stacked, tabulate
@@ -35,12 +37,14 @@ def build(
         if tables := tabulate(studies):
             _observe(result, model, tables, shares)
         if queries is not None:
-            answers = Answers.compile(model, questions(model, queries))
+            answers = Answers.compile(model, questions(model.layout.domains, queries))
             outputs = _evaluate(answers.circuit, shares)
-            for question, (rows, weights, whole) in zip(
-                answers.questions, answers.terms, strict=True
-            ):
-                value = (outputs[np.array(rows, dtype=int)] * weights).sum() / outputs[whole]
+            means = (
+                (outputs[np.array(rows, dtype=int)] * weights).sum() / outputs[whole]
+                for rows, weights, whole in answers.terms
+            )
+            for question in answers.questions:
+                value = question.combine(islice(means, len(question.means)), operate_on_tensors)
                 pm.Deterministic(_unused(result, question.label), value)
     return result
 

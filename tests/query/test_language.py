@@ -126,7 +126,7 @@ def test_errors_point_at_the_token(query, column, hint):
 
 
 def test_a_ratio_of_types_is_undefined():
-    with raises(UndefinedError, match="query_draws"):
+    with raises(UndefinedError, match=r"mean\(...\) / mean"):
         CHAIN.query("Y[X=1] / Y[X=0]")
 
 

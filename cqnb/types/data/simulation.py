@@ -7,17 +7,18 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from cqnb.checks import whole
+from cqnb.checks import texts, whole
 from cqnb.errors import CqnbError, LimitError
 from cqnb.query.binding import Binder
+from cqnb.query.domains import BINARY
+from cqnb.query.questions import questions
 from cqnb.query.syntax import evaluate, variables
 from cqnb.tables import MISSING
-from cqnb.types.answers import Answers, questions
+from cqnb.types.answers import Answers
 from cqnb.types.circuits.mechanism import ABSENT
 from cqnb.types.data.cases import MAX_CELLS
 from cqnb.types.parameters.layout import Layout
 from cqnb.types.parameters.listing import Types, realize, value_in_cases
-from cqnb.types.parameters.selection import texts
 from cqnb.types.parameters.specification import Specification
 
 _BATCH = 1 << 22  # values simulated at once
@@ -74,7 +75,7 @@ def simulate(
     """The values of ``n`` cases that meet the condition, a case to a row."""
     layout, width = model.layout, len(model.nodes)
     n = whole("n", n, limit=MAX_CELLS // width)
-    (question,) = questions(model, "1", given)
+    (question,) = questions(model.layout.domains, "1", given)
     answers = Answers.compile(model, [question])
     chance = answers.circuit.evaluate(model.values[:, None])[answers.terms[0][2]].item()
     if chance == 0:
@@ -121,7 +122,7 @@ def reveal(
 def _meets(seen: NDArray[np.int8], place: dict[str, int], where: str | None) -> NDArray[np.bool_]:
     if where is None:
         return np.ones(len(seen), dtype=bool)
-    binder = Binder(where, place)
+    binder = Binder(where, dict.fromkeys(place, BINARY))
     condition = binder.condition()
     for variable in variables(condition):
         if variable.settings:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from cqnb.checks import texts
 from cqnb.errors import CqnbError, listing
 from cqnb.query.syntax import Number, Operation
 from cqnb.tables import MISSING
@@ -14,7 +15,6 @@ from cqnb.types.data.cases import Cases, event_names
 from cqnb.types.data.events import read_events
 from cqnb.types.data.likelihood import Factors, factorize, occurs
 from cqnb.types.data.reading import read_cases
-from cqnb.types.parameters.selection import texts
 from cqnb.types.parameters.specification import Specification
 
 MAX_TABULATED = 4096

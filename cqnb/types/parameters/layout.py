@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from cqnb.errors import CqnbError, LimitError, listing, unknown
 from cqnb.graph import DAG
+from cqnb.query.domains import BINARY, Domains
 from cqnb.types.circuits.mechanism import ABSENT, Mechanism
 
 MAX_PARENTS = 4
@@ -111,6 +112,10 @@ class Layout:
         for source, end in pairs:
             links[source].append(end)
         return links
+
+    @cached_property
+    def domains(self) -> Domains:
+        return dict.fromkeys(self.mechanisms, BINARY)
 
     def mechanism(self, node: str) -> Mechanism:
         if not isinstance(node, str) or node not in self.mechanisms:

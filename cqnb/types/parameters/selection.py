@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cqnb.checks import texts
 from cqnb.errors import CqnbError, listing, unknown
 from cqnb.graph import quote
 from cqnb.query.binding import Binder, joiner
@@ -23,14 +24,6 @@ class Match(NamedTuple):
     item: str
     chosen: NDArray[np.intp]
     among: NDArray[np.intp]
-
-
-def texts(name: str, value: Any) -> list[str]:
-    """One string or several, as a list."""
-    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if wrong := [item for item in items if not isinstance(item, str)]:
-        raise CqnbError(f"{name} takes text in quotes, not {listing(map(repr, wrong))}.")
-    return list(map(str, items))
 
 
 def selectors(**given: Any) -> dict[str, Any]:
@@ -97,7 +90,7 @@ def types_meeting(layout: Layout, text: str, join_by: str) -> tuple[Mechanism, N
 
     A parent that is left out takes each value in turn, the same one across the whole statement.
     """
-    binder = Binder(text, layout.mechanisms)
+    binder = Binder(text, layout.domains)
     statement = binder.statement()
     if not (readings := list(variables(statement))):
         binder.refuse("Say which node's types you mean, as in Y[X=1] < Y[X=0].", 0)

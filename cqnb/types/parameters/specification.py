@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cqnb.checks import mapping, one_of
+from cqnb.checks import mapping, one_of, texts
 from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.types.circuits.compiler import Compiler
 from cqnb.types.circuits.mechanism import ABSENT
 from cqnb.types.parameters.layout import Layout
 from cqnb.types.parameters.priors import default_alphas, legacy_alphas
-from cqnb.types.parameters.selection import joined, select, selectors, texts
+from cqnb.types.parameters.selection import joined, select, selectors
 
 DISTRIBUTIONS = {"uniform": 1.0, "jeffreys": 0.5, "certainty": 10_000.0, "default": np.nan}
 DISTRIBUTIONS["legacy"] = -np.inf

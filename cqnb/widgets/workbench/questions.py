@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
+from cqnb.checks import texts
 from cqnb.errors import CqnbError
 from cqnb.graph import DAG, quote
 from cqnb.query import named
 from cqnb.query.named import Query
 from cqnb.query.parser import parse, rename
+from cqnb.query.questions import Queries
 from cqnb.query.syntax import Group, variables
-from cqnb.types.answers import Queries
-from cqnb.types.parameters.selection import texts
 
 Entry: TypeAlias = dict[str, Any]  # a "label" and a "text", or a "kind" and its "nodes"
 

@@ -18,7 +18,7 @@ from cqnb.errors import CqnbError
 from cqnb.graph import DAG
 from cqnb.model import Model
 from cqnb.model.fit import Fit
-from cqnb.types.answers import Queries
+from cqnb.query.questions import Queries
 from cqnb.types.data.cases import Cases
 from cqnb.types.parameters.layout import MAX_PARENTS
 from cqnb.widgets.chart_view import ChartWidget, bundled, explained
