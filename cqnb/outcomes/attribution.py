@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cqnb.columns import indicator
 from cqnb.errors import CqnbError
 from cqnb.outcomes.designs import Columns
 from cqnb.outcomes.table import PotentialOutcomes, require_table
 from cqnb.outcomes.trial import read_trial
+from cqnb.tables import indicator
 
 
 def response_types(table: PotentialOutcomes) -> pd.DataFrame:

@@ -9,12 +9,12 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from cqnb.arrays import Floats, number
-from cqnb.columns import indicator, rows
 from cqnb.errors import CqnbError
 from cqnb.outcomes.common import Flags, Result, TooFewError, span, two
 from cqnb.outcomes.designs import Columns
 from cqnb.outcomes.difference import Estimate, estimate
 from cqnb.outcomes.trial import Trial, read_trial
+from cqnb.tables import indicator, rows
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cqnb.columns import indicator
 from cqnb.display import card, plain
 from cqnb.errors import CqnbError
-from cqnb.tables import column, fold
+from cqnb.tables import column, fold, indicator
 
 Flags: TypeAlias = NDArray[np.bool_]
 

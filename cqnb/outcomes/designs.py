@@ -10,12 +10,11 @@ import pandas as pd
 
 from cqnb.arrays import Indices, proportion
 from cqnb.checks import Seed, generator, whole
-from cqnb.columns import Groups, groups, numeric, records, rows
 from cqnb.errors import CqnbError, LimitError, listing, unknown
 from cqnb.outcomes.common import MAX_UNITS, TooFewError
 from cqnb.outcomes.lotteries import Coins, Lottery, Urns
 from cqnb.outcomes.table import PotentialOutcomes
-from cqnb.tables import fold
+from cqnb.tables import Groups, fold, groups, numeric, records, rows
 
 Columns: TypeAlias = Hashable | list[Hashable]
 

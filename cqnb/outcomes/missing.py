@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cqnb.columns import groups, numeric, records
 from cqnb.errors import CqnbError
 from cqnb.outcomes.bounds import (
     Bounds,
@@ -22,6 +21,7 @@ from cqnb.outcomes.designs import Columns, named
 from cqnb.outcomes.difference import Estimate, difference_in_means, estimate
 from cqnb.outcomes.lotteries import Urns
 from cqnb.outcomes.trial import Trial, read_trial
+from cqnb.tables import groups, numeric, records
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -9,11 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cqnb.arrays import Floats, Indices
-from cqnb.columns import numeric, rows
 from cqnb.errors import CqnbError, listing
 from cqnb.outcomes.common import Flags, Result, figure
 from cqnb.outcomes.table import PotentialOutcomes, arms, potential_outcomes, require_table, units
-from cqnb.tables import column, fold
+from cqnb.tables import column, fold, numeric, rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)

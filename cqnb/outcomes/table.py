@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from cqnb.arrays import Floats, number
 from cqnb.checks import whole
-from cqnb.columns import groups, indicator, numeric, records, rows
 from cqnb.errors import CqnbError, listing, unknown
 from cqnb.outcomes.common import MAX_UNITS, Flags, Result, TooFewError, figure, is_treated, two
-from cqnb.tables import column, find_column, fold
+from cqnb.tables import column, find_column, fold, groups, indicator, numeric, records, rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats
-from cqnb.columns import numeric, records, rows
 from cqnb.errors import CqnbError
 from cqnb.outcomes.common import Flags, is_treated
 from cqnb.outcomes.designs import Columns, blocks_of, require_both_arms
 from cqnb.outcomes.lotteries import Urns
-from cqnb.tables import column
+from cqnb.tables import column, numeric, records, rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from cqnb import columns
+from cqnb import tables
 from cqnb.arrays import Floats
 from cqnb.checks import one_of
 from cqnb.display import card, plain
@@ -98,7 +98,7 @@ def combine(
     Tables of your own need the columns ``stratum`` and ``estimate``, and the trial's also
     ``variance`` or ``se``.
     """
-    trial, observational = columns.records(trial), columns.records(observational)
+    trial, observational = tables.records(trial), tables.records(observational)
     has_only_se = find_column(trial, "variance") is None and find_column(trial, "se") is not None
     spread = _by_stratum(trial, "se" if has_only_se else "variance")
     strata, values = per_stratum(
@@ -139,7 +139,7 @@ def guarantee(var_rct: Floats, estimator: str) -> tuple[bool, str]:
 
 
 def _by_stratum(table: pd.DataFrame, name: str) -> pd.Series:
-    return pd.Series(columns.numeric(table, name), pd.Index(column(table, "stratum")))
+    return pd.Series(tables.numeric(table, name), pd.Index(column(table, "stratum")))
 
 
 def _combination(

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
-from cqnb import columns
+from cqnb import tables
 from cqnb.arrays import Floats, Indices
 from cqnb.errors import CqnbError, LimitError
 from cqnb.shrinkage.optimize import minimize
@@ -47,7 +47,7 @@ def fit_propensity(
     scores = expit(design @ best.x)
     if (certain := np.minimum(scores, 1 - scores) < _CERTAIN).any():
         raise CqnbError(
-            f"The covariates decide the treatment in {columns.rows(frame, certain)}, so nobody "
+            f"The covariates decide the treatment in {tables.rows(frame, certain)}, so nobody "
             "in the other arm can stand in for them. Drop those rows, or merge or drop the "
             "covariate that separates the arms."
         )
@@ -59,7 +59,7 @@ def _terms(frame: pd.DataFrame, name: Hashable) -> sparse.csr_array:
     values = column(frame, name)
     if not isinstance(values.dtype, pd.CategoricalDtype):
         try:
-            numbers = columns.numeric(frame, name)
+            numbers = tables.numeric(frame, name)
         except CqnbError as error:
             # Words among numbers are more often a fault in the data than a set of categories.
             if pd.to_numeric(values, errors="coerce").notna().any():
@@ -67,7 +67,7 @@ def _terms(frame: pd.DataFrame, name: Hashable) -> sparse.csr_array:
                 raise CqnbError(f"{error} {hint}") from None
         else:
             return sparse.csr_array((numbers - numbers.mean())[:, None] / (numbers.std() or 1))
-    codes, labels = columns.groups(frame, name)
+    codes, labels = tables.groups(frame, name)
     if len(labels) > MAX_CATEGORIES:
         raise LimitError(
             f"Covariate {name!r} has {len(labels):,} categories, but the limit is "

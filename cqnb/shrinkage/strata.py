@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from cqnb import columns
+from cqnb import tables
 from cqnb.arrays import Floats, Indices, upper_tail
 from cqnb.errors import CqnbError, listing
 from cqnb.shrinkage.propensity import fit_propensity
@@ -110,9 +110,9 @@ def read_study(
     """Read and check a table. Without scores or covariates, a stratum shares one propensity."""
     if propensity is not None and covariates is not None:
         raise CqnbError("Give propensity (your scores) or covariates (to fit them), not both.")
-    frame = columns.records(data)
-    treated, outcomes = columns.indicator(frame, treatment), columns.numeric(frame, outcome)
-    codes, strata = columns.groups(frame, stratum)
+    frame = tables.records(data)
+    treated, outcomes = tables.indicator(frame, treatment), tables.numeric(frame, outcome)
+    codes, strata = tables.groups(frame, stratum)
     if isinstance(strata, pd.MultiIndex):
         strata = pd.Index([", ".join(map(str, parts)) for parts in strata])
     arm = codes + len(strata) * ~treated
@@ -129,11 +129,11 @@ def read_study(
         names = covariates if isinstance(covariates, list) else [covariates]
         scores = fit_propensity(frame, names, codes, treated)
     elif propensity is not None:
-        scores = columns.numeric(frame, propensity)
+        scores = tables.numeric(frame, propensity)
         if (outside := (scores <= 1e-12) | (scores >= 1 - 1e-12)).any():
             raise CqnbError(
                 f"Column {propensity!r} must hold probabilities strictly between 0 and 1, unlike "
-                f"{columns.rows(frame, outside)}. Pass scores, not weights or percentages, and "
+                f"{tables.rows(frame, outside)}. Pass scores, not weights or percentages, and "
                 "drop people whose treatment was certain."
             )
     else:

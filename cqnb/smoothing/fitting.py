@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from cqnb import columns
+from cqnb import tables
 from cqnb.arrays import Floats, number, numbers, upper_tail
 from cqnb.checks import one_of
 from cqnb.display import card, plain
@@ -187,8 +187,8 @@ def compare(
 
 
 def _read(data: Any, outcome: Hashable, treatment: Hashable) -> tuple[pd.DataFrame, Sample]:
-    frame = columns.records(data)
-    values = [columns.numeric(frame, name) for name in (treatment, outcome)]
+    frame = tables.records(data)
+    values = [tables.numeric(frame, name) for name in (treatment, outcome)]
     table = pd.DataFrame(np.column_stack(values), frame.index, [treatment, outcome])
     return table, Sample.of(*values)
 

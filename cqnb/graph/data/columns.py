@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats, Indices, numbers
-from cqnb.columns import groups, numeric
 from cqnb.errors import CqnbError
-from cqnb.tables import MISSING, column, find_column, fold, is_blank
+from cqnb.tables import MISSING, column, find_column, fold, groups, is_blank, numeric
 
 FEW_LEVELS = 10  # a column of numbers with more distinct values is continuous
 

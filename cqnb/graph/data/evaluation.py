@@ -11,12 +11,12 @@ import pandas as pd
 
 from cqnb import tables
 from cqnb.arrays import Floats
-from cqnb.columns import records
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.graph.data.columns import Column, read_column, read_weights
 from cqnb.graph.estimands.algebra import Factor, Formula, Term
 from cqnb.graph.estimands.notation import Equation
 from cqnb.graph.names import quote
+from cqnb.tables import records
 
 MAX_CELLS, MAX_LEVELS = 10_000_000, 100
 

@@ -10,11 +10,11 @@ from scipy import special
 
 from cqnb import tables
 from cqnb.arrays import Floats, Indices, proportion
-from cqnb.columns import records
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.graph.data.columns import Column, read_column, read_weights
 from cqnb.graph.reasoning.separators import Independence, implied_independencies
 from cqnb.graph.structure import Graph
+from cqnb.tables import records
 
 MAX_TESTS, MAX_LABELS = 10_000, 100
 

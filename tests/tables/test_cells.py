@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from cqnb import CqnbError
-from cqnb.columns import groups, indicator, numeric, records
+from cqnb.tables import groups, indicator, numeric, records
 
 
 def table(values):

@@ -1,0 +1,41 @@
+"""The one reader of tables: columns, kinds, blanks, counts and weights."""
+
+from cqnb.tables.cells import MISSING, binary, indicator, is_blank, numeric, rows
+from cqnb.tables.columns import FEW_LEVELS, KINDS, Column, Kind, Level, read_column
+from cqnb.tables.counts import MAX_CASES, Counts, read_counts
+from cqnb.tables.frames import as_pandas, is_tally, read_frame, records
+from cqnb.tables.grouping import Groups, groups
+from cqnb.tables.names import column, find_column, fold, match_columns, node_columns
+from cqnb.tables.table import Table, read_records, read_table
+
+__all__ = [
+    "FEW_LEVELS",
+    "KINDS",
+    "MAX_CASES",
+    "MISSING",
+    "Column",
+    "Counts",
+    "Groups",
+    "Kind",
+    "Level",
+    "Table",
+    "as_pandas",
+    "binary",
+    "column",
+    "find_column",
+    "fold",
+    "groups",
+    "indicator",
+    "is_blank",
+    "is_tally",
+    "match_columns",
+    "node_columns",
+    "numeric",
+    "read_column",
+    "read_counts",
+    "read_frame",
+    "read_records",
+    "read_table",
+    "records",
+    "rows",
+]

@@ -1,0 +1,200 @@
+"""One column, and its kind: binary, category, ordered or number."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cqnb.arrays import Floats, Indices
+from cqnb.errors import CqnbError, listing
+from cqnb.tables.cells import (
+    MISSING,
+    binary,
+    finite_numbers,
+    found,
+    is_blank,
+    parse,
+    spellings,
+    spelt_number,
+)
+from cqnb.tables.codes import missing_codes
+from cqnb.tables.grouping import grouped
+from cqnb.tables.names import fold
+
+Kind: TypeAlias = Literal["binary", "category", "ordered", "number"]
+Level: TypeAlias = int | float | str
+
+KINDS: tuple[Kind, ...] = ("binary", "category", "ordered", "number")
+FEW_LEVELS = 10  # more distinct numbers than this are measurements
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([ t].*)?|\d{1,4}([/.-])(\d\d?|[a-z]{3})\2\d{2,4}( .*)?")
+_PUNCTUATED = re.compile(r"[-+]?\d[\d.,' ]*")  # 1,5 and 1 200
+_WITH_UNIT = re.compile(r"[-+<>$€£ ]*\d[\d.,' ]*(%|€|[a-z]{0,3})")  # $12 and 70 kg
+_RANGE = re.compile(r"\d+ ?(\+|or more|(-|to) ?\d+)")  # 3+ and 4-6
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A node's values, with NaN for blanks: numbers, or else places in ``levels``."""
+
+    name: str
+    kind: Kind
+    values: Floats
+    levels: tuple[Level, ...] = ()
+
+    @property
+    def codes(self) -> Indices:
+        """Each row's place in ``levels``, or ``MISSING``."""
+        return np.nan_to_num(self.values, nan=MISSING).astype(np.intp)
+
+    def take(self, rows: Indices | NDArray[np.bool_]) -> Self:
+        """The column in some of its rows."""
+        return replace(self, values=self.values[rows])
+
+    def discrete(self) -> Self:
+        """The column with levels: numbers become ordered, with a level for each that occurs."""
+        if self.kind != "number":
+            return self
+        codes, distinct = pd.factorize(self.values, sort=True)
+        return replace(self, kind="ordered", values=_places(codes), levels=_plain(distinct))
+
+    def series(self) -> pd.Series:
+        """The column as pandas holds it: numbers, or a categorical of the levels."""
+        if self.kind in ("binary", "number"):
+            return pd.Series(self.values, name=self.name)
+        levels = pd.CategoricalDtype(list(self.levels), ordered=self.kind == "ordered")
+        return pd.Series(pd.Categorical.from_codes(self.codes, dtype=levels), name=self.name)
+
+
+def read_column(
+    name: str,
+    cells: pd.Series,
+    *,
+    kind: Kind | None = None,
+    levels: Sequence[Level] | None = None,
+    counts: NDArray[Any] | None = None,
+) -> Column:
+    """Read a column against its declared ``levels``, or as ``kind``, or as what it looks like."""
+    if levels is not None and tuple(levels) != (0, 1):
+        return _declared(name, cells, tuple(levels), kind)
+    if kind == "binary" or levels is not None:
+        codes = binary(cells)
+        return Column(name, "binary", _places(codes), (0, 1))
+    if kind == "number":
+        return Column(name, "number", finite_numbers(cells))
+    numbers, words = parse(cells)
+    if words.any():
+        if kind is None:
+            _refuse_false_labels(name, cells, numbers, words)
+        return _labels(name, cells, kind)
+    if np.isinf(numbers).any():
+        finite_numbers(cells)
+    distinct, cases = _tally(numbers, counts)
+    if kind is None and set(distinct[:3]) <= {0, 1} and len(distinct) <= 2:
+        return Column(name, "binary", numbers, (0, 1))
+    if kind != "category":
+        _refuse_codes(name, cells, numbers, missing_codes(distinct, cases))
+    column = Column(name, "number", numbers)
+    kind = kind or _stored_kind(cells) or ("category" if len(distinct) == 2 else "number")
+    return column if kind == "number" else replace(column.discrete(), kind=kind)
+
+
+def _stored_kind(cells: pd.Series) -> Kind | None:
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        return None
+    return "ordered" if cells.dtype.ordered else "category"
+
+
+def _tally(numbers: Floats, counts: NDArray[Any] | None) -> tuple[Floats, Floats]:
+    """The distinct numbers in order, and how many cases have each."""
+    seen = ~np.isnan(numbers)
+    if counts is None:
+        distinct, cases = np.unique(numbers[seen], return_counts=True)
+        return distinct, cases.astype(float)
+    distinct, places = np.unique(numbers[seen], return_inverse=True)
+    return distinct, np.bincount(places, counts[seen]).astype(float)
+
+
+def _places(codes: NDArray[Any]) -> Floats:
+    return np.where(codes == MISSING, np.nan, codes)
+
+
+def _plain(numbers: Floats) -> tuple[Level, ...]:
+    return tuple(int(x) if x.is_integer() else x for x in numbers.tolist())
+
+
+def _labels(name: str, cells: pd.Series, kind: Kind | None) -> Column:
+    if kind == "ordered" and _stored_kind(cells) is None and cells.dtype.kind not in "mM":
+        raise CqnbError(
+            f"Column {cells.name!r} holds labels, whose order is not known. Declare them in order, "
+            f"with make_model(..., values={{{name!r}: [...]}}) or an ordered pandas.Categorical."
+        )
+    seen = ~is_blank(cells)
+    values = np.full(len(cells), np.nan)
+    shown = cells[seen] if _stored_kind(cells) else cells[seen].astype(str)
+    values[seen], labels = grouped(shown)
+    return Column(name, kind or _stored_kind(cells) or "category", values, tuple(map(str, labels)))
+
+
+def _declared(name: str, cells: pd.Series, levels: tuple[Level, ...], kind: Kind | None) -> Column:
+    def key(text: str) -> Level:
+        return text if np.isnan(number := spelt_number(text)) else number
+
+    place = {key(fold(level)): place for place, level in enumerate(levels)}
+    exact = {level: place for place, level in enumerate(levels) if isinstance(level, str)}
+    codes, texts = spellings(cells)
+    values = np.array([*(place.get(key(text), np.nan) for text in texts), np.nan])[codes]
+    if len(place) < len(levels):  # labels that differ only in letter case
+        values = cells.astype(str).map(exact).to_numpy(dtype=float)
+    if (wrong := np.isnan(values) & ~is_blank(cells)).any():
+        raise CqnbError(
+            f"Column {cells.name!r} holds {found(cells, wrong)}, but the values of {name!r} are "
+            f"{listing(map(repr, levels))}. Recode it, and leave missing values blank."
+        )
+    if kind == "binary" or (kind == "number" and exact):
+        raise CqnbError(f"{name!r} cannot be {kind}: its values are {listing(map(repr, levels))}.")
+    if kind == "number":
+        return Column(name, kind, finite_numbers(cells))
+    usual: Kind = "ordered" if not exact or _stored_kind(cells) == "ordered" else "category"
+    return Column(name, kind or usual, values, levels)
+
+
+def _refuse_codes(name: str, cells: pd.Series, numbers: Floats, codes: Floats) -> None:
+    if not len(codes):
+        return
+    coded = np.isin(numbers, codes)
+    low, high = np.nanmin(numbers[~coded]), np.nanmax(numbers[~coded])
+    raise CqnbError(
+        f"Column {cells.name!r} holds {found(cells, coded)} among values from {low:g} to {high:g}. "
+        f"If that marks a missing value, blank it, as with pandas.read_csv(..., na_values="
+        f"{list(_plain(codes))}). If it is real, pass kinds={{{name!r}: 'number'}}, or 'category'."
+    )
+
+
+def _refuse_false_labels(
+    name: str, cells: pd.Series, numbers: Floats, words: NDArray[np.bool_]
+) -> None:
+    """Refuse dates, and numbers that a slip or a unit has turned into text."""
+    codes, texts = spellings(cells[words])
+    as_labels = f"If its values are labels, pass kinds={{{name!r}: 'category'}}."
+    if cells.dtype.kind in "mM" or all(map(_DATE.fullmatch, texts)):
+        raise CqnbError(
+            f"Column {cells.name!r} holds dates or times, such as {listing(texts[:2])}. Turn them "
+            f"into numbers, such as days since the start or the year. {as_labels}"
+        )
+    numerals = numbers[~np.isnan(numbers)]
+    many = len(np.unique(numerals)) + len(texts) > FEW_LEVELS
+    if not many and (_stored_kind(cells) or all(map(_RANGE.fullmatch, texts))):
+        return
+    pattern = _WITH_UNIT if many else _PUNCTUATED
+    marked = np.array([bool(pattern.fullmatch(text)) for text in texts])[codes].sum()
+    number_like = len(numerals) + marked
+    if number_like > len(codes) - marked or len(np.unique(numerals)) > FEW_LEVELS:
+        raise CqnbError(
+            f"Column {cells.name!r} looks like numbers or yes/no, but holds {found(cells, words)}. "
+            "Write plain numbers such as 1234.5, and leave missing values blank; for a file with "
+            f"other marks, give pandas.read_csv na_values=, decimal= or thousands=. {as_labels}"
+        )
