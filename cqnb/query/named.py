@@ -4,19 +4,22 @@
 effect that counts, if that holds labels.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, wraps
+from inspect import signature
 from itertools import pairwise
-from typing import Self, TypeAlias
+from typing import ParamSpec, Self, TypeAlias
 
 from cqnb.errors import CqnbError
 from cqnb.graph import quote
 from cqnb.graph.names import Names, as_name, as_names
-from cqnb.query.domains import Level, write_level
+from cqnb.query.domains import ANY_NUMBER, Domains, Level, write_level
 from cqnb.query.latex import to_latex
 from cqnb.query.parser import parse
 
 Values: TypeAlias = Sequence[Level]
 Outcome: TypeAlias = Level | None
+_Arguments = ParamSpec("_Arguments")
 _Setting: TypeAlias = tuple[str, str]
 
 
@@ -28,6 +31,9 @@ class Query(str):
     """
 
     label: str
+    # The cause, and how to write the query for its levels, if the caller gave no values.
+    rewrite: "tuple[str, Callable[..., Query]] | None" = None
+    takes_steps = False
 
     def __new__(cls, text: str, label: str | None = None) -> Self:
         parse(text)
@@ -35,12 +41,44 @@ class Query(str):
         query.label = label or str(text)
         return query
 
+    def spelled(self, domains: Domains) -> "Query":
+        """The query for its cause's own levels, if it was given no values and they have an order.
+
+        Two ordered words stand for 0 and 1. A statement of sign covers every step of more levels.
+        """
+        if self.rewrite is None:
+            return self
+        cause, write = self.rewrite
+        domain = domains.get(cause, ANY_NUMBER)
+        is_pair = len(domain.levels) == 2 and domain.labelled and domain.has_words
+        has_steps = len(domain.levels) > 2 and self.takes_steps
+        return write(values=domain.levels) if domain.ordered and (is_pair or has_steps) else self
+
     @property
     def latex(self) -> str:
         return to_latex(self)
 
     def _repr_latex_(self) -> str:
         return f"${self.latex}$"
+
+
+def spelled(text: str, domains: Domains) -> str:
+    """Any query's text, with a named query written for its cause's own levels."""
+    return text.spelled(domains) if isinstance(text, Query) else text
+
+
+def _with_own_levels(make: Callable[_Arguments, Query]) -> Callable[_Arguments, Query]:
+    """Let a named query that is given no ``values`` be spelled later for those of its cause."""
+
+    @wraps(make)
+    def named(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Query:
+        query = make(*arguments, **options)
+        if "values" not in options:
+            cause = next(iter(signature(make).bind(*arguments, **options).arguments.values()))
+            query.rewrite = (as_name(cause), partial(named, *arguments, **options))
+        return query
+
+    return named
 
 
 def _written(values: Values, *, several: bool = False) -> list[str]:
@@ -78,7 +116,9 @@ def _steps(x: str, y: str, sign: str, join: str, values: Values, outcome: Outcom
     """Compare the outcome at each of ``values`` with the one before."""
     terms = [_world(y, (x, value), outcome=outcome) for value in _written(values, several=True)]
     steps = (f"{after} {sign} {before}" for before, after in pairwise(terms))
-    return Query(f"({f' {join} '.join(steps)})")
+    query = Query(f"({f' {join} '.join(steps)})")
+    query.takes_steps = True
+    return query
 
 
 def _interaction(
@@ -95,6 +135,7 @@ def _mediators(x: str, m: Names, value: str) -> list[_Setting]:
     return [(name, _world(name, (x, value))) for name in names]
 
 
+@_with_own_levels
 def te(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """The effect of ``x`` on ``y``, in parentheses so that it can be part of a longer query.
 
@@ -104,11 +145,13 @@ def te(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Q
     return Query(f"({_effect(x, y, values, outcome)})")
 
 
+@_with_own_levels
 def increasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """``x`` has a positive effect on ``y``, at some step through ``values``."""
     return _steps(x, y, ">", "|", values, outcome)
 
 
+@_with_own_levels
 def decreasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """``x`` has a negative effect on ``y``, at some step through ``values``.
 
@@ -118,16 +161,19 @@ def decreasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = No
     return _steps(x, y, "<", "|", values, outcome)
 
 
+@_with_own_levels
 def non_decreasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """``x`` has a positive effect on ``y``, or none, at every step through ``values``."""
     return _steps(x, y, ">=", "&", values, outcome)
 
 
+@_with_own_levels
 def non_increasing(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """``x`` has a negative effect on ``y``, or none, at every step through ``values``."""
     return _steps(x, y, "<=", "&", values, outcome)
 
 
+@_with_own_levels
 def interacts(
     a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None
 ) -> Query:
@@ -135,6 +181,7 @@ def interacts(
     return _interaction(a, b, y, "!=", values, at, outcome)
 
 
+@_with_own_levels
 def complements(
     a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None
 ) -> Query:
@@ -142,6 +189,7 @@ def complements(
     return _interaction(a, b, y, ">", values, at, outcome)
 
 
+@_with_own_levels
 def substitutes(
     a: str, b: str, y: str, *, values: Values = (0, 1), at: Values = (0, 1), outcome: Outcome = None
 ) -> Query:
@@ -149,6 +197,7 @@ def substitutes(
     return _interaction(a, b, y, "<", values, at, outcome)
 
 
+@_with_own_levels
 def ate(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """The average effect on ``y`` of moving ``x`` from the first of ``values`` to the second.
 
@@ -162,6 +211,7 @@ def ate(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> 
     return Query(text, f"Average effect of {cause} on {effect}")
 
 
+@_with_own_levels
 def att(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """The average effect among the cases with ``x`` at the second of ``values``."""
     text = f"{_effect(x, y, values, outcome)} :|: {quote(x)}=={_written(values)[1]}"
@@ -191,6 +241,7 @@ def late(
     return Query(text, f"Effect of {cause} on {effect} among compliers")
 
 
+@_with_own_levels
 def risk_ratio(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """The mean of ``y`` with treatment, over its mean without.
 
@@ -202,6 +253,7 @@ def risk_ratio(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = No
     return Query(f"mean({treated}) / mean({control})", f"Risk ratio of {effect} for {cause}")
 
 
+@_with_own_levels
 def odds_ratio(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """The odds of ``y`` in the whole population with treatment, over its odds without."""
     odds = [f"(mean({arm}) / mean(!{arm}))" for arm in _arms(x, y, values, outcome)]
@@ -209,6 +261,7 @@ def odds_ratio(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = No
     return Query(" / ".join(odds), f"Odds ratio of {effect} for {cause}")
 
 
+@_with_own_levels
 def wald(
     z: str,
     x: str,
@@ -238,6 +291,7 @@ def _tests(outcome: Outcome) -> tuple[str, str]:
     return f"=={write_level(outcome)}", f"!={write_level(outcome)}"
 
 
+@_with_own_levels
 def necessity(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """Among treated cases with the outcome, the probability that they would lack it untreated."""
     (control, treated), (has, lacks) = _written(values), _tests(outcome)
@@ -246,6 +300,7 @@ def necessity(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = Non
     return Query(text, f"Probability that {cause} was necessary for {effect}")
 
 
+@_with_own_levels
 def sufficiency(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = None) -> Query:
     """Among untreated cases without the outcome, the probability that treatment would bring it."""
     (control, treated), (has, lacks) = _written(values), _tests(outcome)
@@ -254,6 +309,7 @@ def sufficiency(x: str, y: str, *, values: Values = (0, 1), outcome: Outcome = N
     return Query(text, f"Probability that {cause} would suffice for {effect}")
 
 
+@_with_own_levels
 def natural_direct(
     x: str, m: Names, y: str, *, values: Values = (0, 1), outcome: Outcome = None
 ) -> Query:
@@ -265,6 +321,7 @@ def natural_direct(
     )
 
 
+@_with_own_levels
 def natural_indirect(
     x: str,
     m: Names,

@@ -12,6 +12,7 @@ from cqnb.checks import texts
 from cqnb.errors import CqnbError
 from cqnb.query.binding import Binder
 from cqnb.query.domains import Domains
+from cqnb.query.named import spelled
 from cqnb.query.parser import split
 from cqnb.query.syntax import Expression, Mean, Operation, evaluate, means, operate
 
@@ -80,13 +81,7 @@ def questions(
     domains: Domains, queries: Queries, given: Conditions = None, join_by: str = "|"
 ) -> list[Question]:
     """Each query under each condition."""
-    if isinstance(queries, Mapping):
-        labelled = list(zip(map(str, queries), texts("queries", queries.values()), strict=True))
-    else:
-        several = isinstance(queries, Iterable) and not isinstance(queries, str)
-        items = list(queries) if several else [queries]
-        plain = texts("queries", items)
-        labelled = [(getattr(q, "label", text), text) for q, text in zip(items, plain, strict=True)]
+    labelled = _labelled(queries, domains)
     conditions = given if isinstance(given, list | tuple) else [given]
     if not labelled or not conditions:
         raise CqnbError("There is no query to answer. Try one such as 'Y[X=1] - Y[X=0]'.")
@@ -97,6 +92,18 @@ def questions(
     ]
 
 
+def _labelled(queries: Queries, domains: Domains) -> list[tuple[str, str]]:
+    """Each query's label and text."""
+    items: Iterable[Any] = queries.values() if isinstance(queries, Mapping) else queries
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        items = [items]
+    items = [spelled(item, domains) for item in items]
+    plain = texts("queries", items)
+    if isinstance(queries, Mapping):
+        return list(zip(map(str, queries), plain, strict=True))
+    return [(getattr(item, "label", text), text) for item, text in zip(items, plain, strict=True)]
+
+
 def _question(domains: Domains, label: str, text: str, given: Any, join_by: str) -> Question:
     expression, own = Binder(text, domains, join_by).query()
     conditions = {}
@@ -105,7 +112,7 @@ def _question(domains: Domains, label: str, text: str, given: Any, join_by: str)
         conditions[wording] = own
     blank = given is None or given is True or str(given).strip().lower() in ("", "all", "none")
     if not blank or str(given) in domains:
-        conditions[given] = Binder(given, domains, join_by).condition()
+        conditions[given] = Binder(spelled(given, domains), domains, join_by).condition()
     wording = " & ".join(f"({part})" if len(conditions) > 1 else part for part in conditions)
     formula = expression if any(means(expression)) else Mean(expression)
     return Question(label, text, wording, _among(formula, tuple(conditions.values())))

@@ -41,6 +41,12 @@ NUMBERS = {node: Domain(domain.values) for node, domain in DOMAINS.items()}
         ("Y[stage=min(stage+1, 2), dose=dose/2]", "Y[stage=min(stage+1, 2), dose=dose/2]"),
         ("mean(Y :|: drug==1) :|: dose > 3", "mean(Y :|: drug==1) :|: dose > 3"),
         ("mean(Y :|: drug==1)", "Y :|: drug==1"),
+        (cqnb.decreasing("stage", "Y"), "Y[stage=1] < Y[stage=0] | Y[stage=2] < Y[stage=1]"),
+        (
+            cqnb.non_increasing(y="Y", x="grade"),
+            "Y[grade=1] <= Y[grade=0] & Y[grade=2] <= Y[grade=1]",
+        ),
+        (cqnb.ate("stage", "Y"), "Y[stage=1] - Y[stage=0]"),
         (cqnb.att("arm", "Y", values=("usual", "drug")), "Y[arm=2] - Y[arm=0] :|: arm==2"),
         (cqnb.ate("drug", "grade", outcome="high"), "(grade[drug=1]==2) - (grade[drug=0]==2)"),
         (
