@@ -1,4 +1,5 @@
 // Shows a list of results: charts, pictures, tables and text.
+import { html } from "../dom/build";
 import { ChartSurface, type Embed, type Spec } from "./vega";
 import "./results.css";
 
@@ -9,12 +10,10 @@ export type Result =
   | { kind: "text" | "error"; text: string };
 
 export class Results {
-  readonly element = document.createElement("div");
+  readonly element = html("div", { class: "cqnb-results" });
   #charts: ChartSurface[] = [];
 
-  constructor(private readonly vega: () => Promise<Embed>) {
-    this.element.className = "cqnb-results";
-  }
+  constructor(private readonly vega: () => Promise<Embed>) {}
 
   async show(results: Result[]): Promise<void> {
     const drawing: Promise<unknown>[] = [];
@@ -38,16 +37,15 @@ export class Results {
 }
 
 function still(result: Exclude<Result, { kind: "chart" }>): HTMLElement {
-  const element = document.createElement("div");
-  element.className = `cqnb-results-${result.kind}`;
+  const kind = `cqnb-results-${result.kind}`;
   if (result.kind === "image") {
-    element.append(Object.assign(new Image(), { src: result.url, alt: result.text }));
-  } else if (result.kind === "html") {
-    element.classList.add("jp-RenderedHTMLCommon");
-    element.innerHTML = result.html; // the object's own display, as a cell would show it
-  } else {
-    element.role = result.kind === "error" ? "alert" : "status";
-    element.textContent = result.text;
+    return html("div", { class: kind }, html("img", { src: result.url, alt: result.text }));
   }
-  return element;
+  if (result.kind === "html") {
+    const element = html("div", { class: `${kind} jp-RenderedHTMLCommon` });
+    element.innerHTML = result.html; // the object's own display, as a cell would show it
+    return element;
+  }
+  const role = result.kind === "error" ? "alert" : "status";
+  return html("div", { class: kind, role }, result.text);
 }

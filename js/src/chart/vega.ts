@@ -1,5 +1,6 @@
 // Draws Vega-Lite specifications with the copy of vega-embed that the kernel sends once.
 import type { Host } from "@anywidget/types";
+import { html } from "../dom/build";
 
 export interface Spec {
   datasets?: Record<string, object[]>;
@@ -43,7 +44,7 @@ const NEEDS_FRESH_VIEW = /"(temporal|timeUnit|facet|row|column)"/;
 
 /** One place for a chart. It never goes blank between two charts, and skips outdated ones. */
 export class ChartSurface {
-  readonly element = document.createElement("div");
+  readonly element = html("div");
   #shown?: { design: string; embedded: Embedded };
   #newest?: Spec;
   #queue: Promise<unknown> = Promise.resolve();
@@ -74,7 +75,7 @@ export class ChartSurface {
       return;
     }
     const embed = await this.vega();
-    const target = document.createElement("div");
+    const target = html("div");
     const options = { actions: false, renderer: "svg", mode: "vega-lite", logLevel: 1 };
     const embedded = await embed(target, { ...JSON.parse(design), datasets }, options);
     this.#shown?.embedded.finalize();

@@ -1,7 +1,8 @@
 /** The panel that shows what the kernel has deduced from the graph. */
 
+import { html } from "../dom/build";
 import type { Canvas } from "./canvas";
-import { button, html, icon, region } from "./dom";
+import { button, icon, region } from "./parts";
 import type { Finding, Role, Section } from "./protocol";
 
 const OPEN_AT_FIRST = 2;

@@ -1,8 +1,9 @@
 /** The toolbar above the graph, and the bar that floats below it with what applies now. */
 
+import { type Child, fill, html, set } from "../dom/build";
 import type { Canvas } from "./canvas";
 import { type Command, type Commands, keyCap } from "./commands";
-import { button, type Child, fill, html, icon, region, set } from "./dom";
+import { button, icon, region } from "./parts";
 
 const MAX_CHIPS = 12;
 

@@ -1,10 +1,11 @@
 /** One view's drawing surface, with what is drawn over it while editing. */
 
+import { fill, html, set, svg } from "../dom/build";
 import { Camera } from "./camera";
-import { button, fill, html, ICONS, icon, set, svg } from "./dom";
 import { Drawing, EdgeShape } from "./drawing";
 import { type Box, chooseBend, dot, gap, label } from "./geometry";
 import { Naming } from "./naming";
+import { button, ICONS, icon } from "./parts";
 import {
   type Edge,
   edgeKey,

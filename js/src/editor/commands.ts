@@ -1,7 +1,7 @@
 /** Everything that a button or a key can do. The bars, the keyboard and the help read this table. */
 
 import type { Canvas } from "./canvas";
-import type { Icon } from "./dom";
+import type { Icon } from "./parts";
 import { type Edge, edgeKey, type Kind, type Part, type Role, type Sign } from "./protocol";
 
 export interface Command {

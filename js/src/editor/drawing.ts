@@ -1,7 +1,8 @@
 /** The graph as SVG. Elements are kept between draws, and a drag touches only what moves. */
 
-import { classes, fill, set, svg } from "./dom";
+import { fill, set, svg } from "../dom/build";
 import { type Box, chooseBend, dot, LINE_HEIGHT, label, pair, route } from "./geometry";
+import { classes } from "./parts";
 import {
   type Analysis,
   type Edge,

@@ -1,7 +1,7 @@
 /** The Export menu. The kernel writes every format. */
 
+import { html } from "../dom/build";
 import type { Canvas } from "./canvas";
-import { html } from "./dom";
 import { type Format, NOTHING } from "./protocol";
 
 export function exportItems(

@@ -1,7 +1,8 @@
 /** The help overlay. */
 
+import { html } from "../dom/build";
 import { type Command, type Commands, keyCap } from "./commands";
-import { button, html, icon } from "./dom";
+import { button, icon } from "./parts";
 
 type Row = [how: string, what: string];
 

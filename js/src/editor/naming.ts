@@ -1,7 +1,7 @@
 /** Typing a node's name in place. */
 
+import { html } from "../dom/build";
 import type { Canvas } from "./canvas";
-import { html } from "./dom";
 import type { Edge, Point } from "./protocol";
 import { uniqueId } from "./store";
 

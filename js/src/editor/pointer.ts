@@ -1,7 +1,7 @@
 /** Mouse, pen and touch. A gesture is drawn here as it happens, and sent once when it ends. */
 
+import { set } from "../dom/build";
 import type { Canvas } from "./canvas";
-import { set } from "./dom";
 import { edgeKey, type Kind, type Part, type Point } from "./protocol";
 
 interface Gesture {

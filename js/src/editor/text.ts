@@ -1,7 +1,8 @@
 /** The graph as text, in step with the drawing both ways. */
 
+import { fill, html, set } from "../dom/build";
 import type { Canvas } from "./canvas";
-import { button, fill, html, set } from "./dom";
+import { button } from "./parts";
 import type { Format, Scene } from "./protocol";
 import { uniqueId } from "./store";
 

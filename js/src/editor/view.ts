@@ -1,13 +1,14 @@
 /** One editor on the page: the canvas, with the bars and panels around it. */
 
+import { fill, html, set } from "../dom/build";
 import { analysisPanel } from "./analysis";
 import { contextBar, suggestionBar, toolbar } from "./bars";
 import { Canvas } from "./canvas";
 import { commands } from "./commands";
-import { button, fill, html, region, set } from "./dom";
 import { exportItems } from "./exports";
 import { helpOverlay } from "./help";
 import { Keyboard } from "./keyboard";
+import { button, region } from "./parts";
 import { Pointer } from "./pointer";
 import type { Store } from "./store";
 import { TextPanel } from "./text";

@@ -1,6 +1,7 @@
 // Keeps the panel's charts as wide as their places, and frees those that have left the page.
-import { type Child, h } from "../chart/dom";
+
 import { ChartSurface, type Embed, type Spec } from "../chart/vega";
+import { type Child, h } from "../dom/build";
 
 interface Placed {
   surface: ChartSurface;
@@ -22,7 +23,7 @@ export class Charts {
   constructor(private readonly vega: () => Promise<Embed>) {}
 
   chart(spec: Spec): Child {
-    return h("div", { className: "wb-chart wb-result", draw: (place) => this.#draw(place, spec) });
+    return h("div", { class: "wb-chart wb-result", draw: (place) => this.#draw(place, spec) });
   }
 
   /** Free the charts that are no longer inside `root`, or all of them. */

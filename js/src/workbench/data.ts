@@ -1,5 +1,6 @@
 // The cases: counts that can be edited, columns not yet drawn, and simulation.
-import { type Child, h, menu } from "../chart/dom";
+import { type Child, h } from "../dom/build";
+import { menu } from "../dom/controls";
 import { button, div, headline, hint, numberField, section, table } from "./parts";
 import type { Bench, CasesView } from "./types";
 
@@ -29,7 +30,7 @@ function counts({ nodes, rows }: CasesView, bench: Bench): Child {
   const body = rows.map(({ values, count }) => {
     const seen = nodes.flatMap((node, i) => (values[i] === null ? [] : `${node}=${values[i]}`));
     return [
-      ...values.map((value) => h("span", { className: `wb-value-${value}` }, `${value ?? "?"}`)),
+      ...values.map((value) => h("span", { class: `wb-value-${value}` }, `${value ?? "?"}`)),
       field(`Cases with ${seen.join(", ")}`, values, count),
       div("share wb-posterior", h("i", { style: `width:${(100 * count) / most}%` })),
     ];
@@ -45,7 +46,7 @@ function counts({ nodes, rows }: CasesView, bench: Bench): Child {
   const add = h(
     "button",
     {
-      className: "wb-button",
+      class: "wb-button",
       disabled: values.every((value) => value === null),
       onclick: () => bench.act("set_count", { nodes, values }),
     },

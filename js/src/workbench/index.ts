@@ -1,7 +1,8 @@
 // The workbench: the editor beside a panel that shows what the kernel sends and reports actions.
 import type { RenderProps } from "@anywidget/types";
-import { type Child, h, keepKeys, patch } from "../chart/dom";
 import { loadVega } from "../chart/vega";
+import { type Child, fill, h, html } from "../dom/build";
+import { keepKeys } from "../dom/controls";
 import { Charts } from "./charts";
 import { dataTab } from "./data";
 import { modelTab } from "./model";
@@ -23,7 +24,7 @@ const WAITING = { kind: "working", text: "Waiting for the kernel…" };
 const DISCONNECTED = "The kernel has stopped or restarted. Run this cell again to go on.";
 
 const message = (kind: string, text: string) =>
-  text && h("div", { className: `wb-${kind}`, role: "alert" }, text);
+  text && h("div", { class: `wb-${kind}`, role: "alert" }, text);
 
 function tabList(chosen: Tab, choose: (tab: Tab) => void): Child {
   const names = Object.keys(TABS) as Tab[];
@@ -35,24 +36,24 @@ function tabList(chosen: Tab, choose: (tab: Tab) => void): Child {
     choose(names[next]);
   };
   const tabs = names.map((name) => {
-    const state = { ariaSelected: `${name === chosen}`, tabIndex: name === chosen ? 0 : -1 };
+    const state = { "aria-selected": name === chosen, tabindex: name === chosen ? 0 : -1 };
     return h("button", { role: "tab", ...state, onclick: () => choose(name) }, TABS[name][0]);
   });
-  return h("div", { role: "tablist", ariaLabel: "Workbench", onkeydown }, ...tabs);
+  return h("div", { role: "tablist", "aria-label": "Workbench", onkeydown }, ...tabs);
 }
 
 function statusLine({ kind, text, share }: Status): Child {
   return h(
     "footer",
-    { className: `wb-status wb-${kind}`, role: "status" },
-    h("i", { className: "wb-progress", style: `width:${100 * (share ?? 0)}%` }),
+    { class: `wb-status wb-${kind}`, role: "status" },
+    h("i", { class: "wb-progress", style: `width:${100 * (share ?? 0)}%` }),
     kind === "failed" ? "Not fitted" : text,
   );
 }
 
 async function render({ model, el, host, signal }: RenderProps): Promise<void> {
   const charts = new Charts(() => loadVega(host, model.get("library")));
-  const editorPlace = document.createElement("div");
+  const editorPlace = html("div");
   const unanswered = new Map<number, (reply: Reply) => void>();
   let wantedTab: Tab | undefined; // chosen here, but not yet seen by the kernel
   let cardsShown = Infinity;
@@ -125,7 +126,7 @@ async function render({ model, el, host, signal }: RenderProps): Promise<void> {
     if (script) {
       const note = script.copied ? "Copied to the clipboard." : "Select the script and copy it.";
       const back = button("Close", () => chooseTab(tab));
-      return [div("row wb-spread", note, back), h("pre", { tabIndex: 0 }, script.text)];
+      return [div("row wb-spread", note, back), h("pre", { tabindex: 0 }, script.text)];
     }
     return [model.get("_panel").tab === tab && tabContent];
   }
@@ -133,19 +134,19 @@ async function render({ model, el, host, signal }: RenderProps): Promise<void> {
   function draw(): void {
     const status: Status = { ...model.get("_status"), ...(unanswered.size > 0 && WAITING) };
     const tab = wantedTab ?? status.tab ?? "queries";
-    const state = { ariaLabel: TABS[tab][0], ariaBusy: `${status.kind === "working"}` };
+    const state = { "aria-label": TABS[tab][0], "aria-busy": status.kind === "working" };
     const panel = h(
       "div",
-      { className: "wb-panel", onkeydown },
+      { class: "wb-panel", onkeydown },
       h("nav", {}, tabList(tab, chooseTab), button("Copy as Python", copyScript, "wb-copy")),
       message("notice", status.notice),
       message("error", refusal || (status.kind === "failed" ? status.text : "")),
       h("div", { role: "tabpanel", ...state }, ...content(tab)),
       statusLine(status),
     );
-    const editor = h("div", { draw: (place) => place.firstChild ?? place.append(editorPlace) });
+    const editor = h("div", {}, editorPlace);
     const className = "cqnb-workbench tex2jax_ignore mathjax_ignore";
-    patch(el, [h("div", { className }, div("frame", editor, div("side", panel)))]);
+    fill(el, h("div", { class: className }, div("frame", editor, div("side", panel))));
     charts.sweep(el);
   }
 

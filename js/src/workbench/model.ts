@@ -1,5 +1,6 @@
 // One node's types, with the restrictions and priors that can be put on them.
-import { type Child, choice, h } from "../chart/dom";
+import { type Child, h } from "../dom/build";
+import { choice } from "../dom/controls";
 import { button, div, headline, hint, numberField, remove, section, table } from "./parts";
 import type { Bench, ModelView, NodalType } from "./types";
 
@@ -53,11 +54,11 @@ function types(node: string, list: NodalType[], bench: Bench): Child {
   const rows = list.map(({ label, words, allowed, alpha, prior, posterior }) => [
     h(
       "label",
-      { className: allowed ? "" : "wb-ruled-out", title: "Untick to rule this type out" },
+      { class: allowed ? "" : "wb-ruled-out", title: "Untick to rule this type out" },
       h("input", {
         type: "checkbox",
         checked: allowed,
-        ariaLabel: `Allow type ${label}`,
+        "aria-label": `Allow type ${label}`,
         onchange: () => bench.act("allow_type", { node, label, allowed: !allowed }),
       }),
       h("code", {}, label),

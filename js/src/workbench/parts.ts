@@ -1,26 +1,26 @@
 // The small pieces that several tabs use.
-import { type Child, h } from "../chart/dom";
+import { type Child, h } from "../dom/build";
 import type { Card, Verdict } from "./types";
 
 export const div = (name: string, ...children: Child[]) =>
-  h("div", { className: `wb-${name}` }, ...children);
+  h("div", { class: `wb-${name}` }, ...children);
 
-export const hint = (text?: string) => text && h("p", { className: "wb-hint" }, text);
+export const hint = (text?: string) => text && h("p", { class: "wb-hint" }, text);
 
 export const section = (title: string, ...children: Child[]) =>
   h("section", {}, h("h4", {}, title), ...children);
 
 export const button = (text: string, onclick: () => void, className = "wb-button") =>
-  h("button", { className, onclick }, text);
+  h("button", { class: className, onclick }, text);
 
-export const remove = (ariaLabel: string, onclick: () => void) =>
-  h("button", { className: "wb-remove", ariaLabel, title: ariaLabel, onclick }, "×");
+export const remove = (label: string, onclick: () => void) =>
+  h("button", { class: "wb-remove", "aria-label": label, title: label, onclick }, "×");
 
 export function verdict({ kind, title, text }: Verdict): Child {
   const mark = { good: "✓", warning: "!", plain: "i" }[kind];
   return div(
     `verdict wb-${kind}`,
-    h("span", { className: "wb-mark", ariaHidden: "true" }, mark),
+    h("span", { class: "wb-mark", "aria-hidden": "true" }, mark),
     h("p", {}, h("strong", {}, title), ` ${text}`),
   );
 }
@@ -59,7 +59,7 @@ export function headline(card: Card | null): Child {
 
 /** A field that reports a number once the browser finds it valid. */
 export function numberField(
-  ariaLabel: string,
+  label: string,
   value: number | null,
   limits: { min: string; step: string },
   change: (value: number) => void,
@@ -70,6 +70,6 @@ export function numberField(
   };
   const onfocus = (event: Event) => (event.target as HTMLInputElement).select();
   const shown = { value: `${value ?? ""}`, placeholder: value === null ? "varies" : "" };
-  const field = { type: "number", required: true, ariaLabel, onchange, onfocus };
+  const field = { type: "number", required: true, "aria-label": label, onchange, onfocus };
   return h("input", { ...field, ...limits, ...shown });
 }

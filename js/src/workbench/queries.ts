@@ -1,9 +1,10 @@
 // The first tab: each query's prior and posterior, and whether the graph identifies the effect.
-import { type Child, h, menu } from "../chart/dom";
+import { type Child, h } from "../dom/build";
+import { menu } from "../dom/controls";
 import { div, hint, remove, verdict } from "./parts";
 import type { Bench, Card, QueriesView } from "./types";
 
-const CODE = { className: "wb-code", spellcheck: false, autocapitalize: "off" };
+const CODE = { class: "wb-code", spellcheck: false, autocapitalize: "off" };
 
 export function queriesTab(view: QueriesView, bench: Bench): Child[] {
   return [
@@ -32,7 +33,7 @@ function ask({ named, example }: QueriesView, bench: Bench): Child {
     "dock wb-ask",
     named.length > 0 &&
       menu("Pick a query", ["Pick a query…", ...named.map(({ label }) => label)], 0, pick),
-    h("input", { ...CODE, ariaLabel: "Type a query", placeholder, onkeydown }),
+    h("input", { ...CODE, "aria-label": "Type a query", placeholder, onkeydown }),
   );
 }
 
@@ -40,10 +41,10 @@ function card(content: Card, index: number, bench: Bench): Child {
   const { label, text, error, answer, legend, chart } = content;
   const onchange = (event: Event) =>
     bench.act("edit_query", { index, text: (event.target as HTMLInputElement).value });
-  const field = { value: text, title: text, ariaInvalid: `${Boolean(error)}`, onchange };
+  const field = { value: text, title: text, "aria-invalid": Boolean(error), onchange };
   return h(
     "article",
-    { className: "wb-card", ariaLabel: label || text },
+    { class: "wb-card", "aria-label": label || text },
     h(
       "header",
       {},
@@ -51,25 +52,25 @@ function card(content: Card, index: number, bench: Bench): Child {
       h("input", {
         ...CODE,
         ...field,
-        className: "wb-code wb-query",
-        ariaLabel: `Query ${index + 1}`,
+        class: "wb-code wb-query",
+        "aria-label": `Query ${index + 1}`,
       }),
       remove(`Remove query ${index + 1}`, () => bench.act("edit_query", { index, text: "" })),
     ),
-    error && h("div", { className: "wb-error", role: "alert" }, pointer(text, error), error.reason),
+    error && h("div", { class: "wb-error", role: "alert" }, pointer(text, error), error.reason),
     answer &&
       div(
         `answer wb-result wb-${answer.source}`,
         h("output", {}, answer.mean),
         h("span", { title: "Standard deviation" }, answer.spread),
-        h("span", { className: "wb-interval" }, answer.interval),
+        h("span", { class: "wb-interval" }, answer.interval),
       ),
     chart && bench.chart(chart),
     legend &&
       div(
         "legend wb-result",
         ...legend.map((curve) =>
-          h("span", { className: `wb-${curve.source}` }, `${curve.label} `, h("b", {}, curve.mean)),
+          h("span", { class: `wb-${curve.source}` }, `${curve.label} `, h("b", {}, curve.mean)),
         ),
       ),
     content.verdict && div("result", verdict(content.verdict)),

@@ -1,5 +1,5 @@
 // The two tabs about the sampler: its diagnostics, and a second opinion from PyMC.
-import { type Child, h } from "../chart/dom";
+import { type Child, h } from "../dom/build";
 import { div, hint, section, table, verdict } from "./parts";
 import { cards } from "./queries";
 import type { Bench, ChecksView, PymcView } from "./types";
@@ -20,7 +20,7 @@ export function pymcTab(view: PymcView, bench: Bench): Child[] {
   return [
     div(
       "refit",
-      h("button", { className: "wb-button wb-primary", ...refit }, "Refit with PyMC"),
+      h("button", { class: "wb-button wb-primary", ...refit }, "Refit with PyMC"),
       hint(view.message),
     ),
     cards(view.cards, bench),

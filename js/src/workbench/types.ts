@@ -1,6 +1,7 @@
 // What the kernel sends. cqnb/widgets/workbench/tabs/ builds one view for each tab.
-import type { Child } from "../chart/dom";
+
 import type { Spec } from "../chart/vega";
+import type { Child } from "../dom/build";
 
 export type Tab = "queries" | "model" | "data" | "checks" | "pymc";
 

@@ -1,43 +1,9 @@
-/** Building elements. Text only ever enters the page as text nodes and attribute values. */
+/** The small pieces that the editor is built from. */
 
-type Attributes = Record<string, string | number | boolean | undefined>;
-export type Child = Node | string | false | undefined;
-
-/** Set attributes, touching only those that differ. `undefined` removes one. */
-export function set<E extends Element>(element: E, attributes: Attributes): E {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (value === undefined) element.removeAttribute(name);
-    else if (element.getAttribute(name) !== `${value}`) element.setAttribute(name, `${value}`);
-  }
-  return element;
-}
-
-export function fill<E extends Element>(element: E, ...children: Child[]): E {
-  element.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
-  return element;
-}
-
-export function html<Tag extends keyof HTMLElementTagNameMap>(
-  tag: Tag,
-  attributes: Attributes = {},
-  ...children: Child[]
-) {
-  return fill(set(document.createElement(tag), attributes), ...children);
-}
-
-export function svg<Tag extends keyof SVGElementTagNameMap>(
-  tag: Tag,
-  attributes: Attributes = {},
-  ...children: Child[]
-) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  return fill(set(element, attributes), ...children);
-}
+import { type Attributes, type Child, fill, html, svg } from "../dom/build";
 
 export function button(attributes: Attributes, action: () => void, ...children: Child[]) {
-  const element = html("button", { type: "button", ...attributes }, ...children);
-  element.onclick = action;
-  return element;
+  return html("button", { type: "button", ...attributes, onclick: action }, ...children);
 }
 
 export function classes(flags: Record<string, unknown>): string {
