@@ -30,7 +30,7 @@ def numbers(name: str, values: Any, *, above: float = -np.inf, minimum: float = 
     ]:
         if wrong.any():
             found = listing((f"{value:g}" for value in array[wrong]), 4)
-            place = f" (position {listing(np.flatnonzero(wrong), 4)})" * (len(array) > 1)
+            place = f" (position {listing(np.flatnonzero(wrong), 4)})" if len(array) > 1 else ""
             raise CqnbError(f"{name} must be {rule}, not {found}{place}.")
     return array
 

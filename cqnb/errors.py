@@ -38,7 +38,7 @@ def listing(items: Iterable[object], limit: int = 8) -> str:
 
 def counted(number: int, noun: str) -> str:
     """A number with its noun: 1 case, 1,000 cases."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:

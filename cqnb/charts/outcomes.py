@@ -132,7 +132,7 @@ def randomization_test(
     """Draw the statistic under the null hypothesis, shading what is as extreme as the data."""
     _named({"": result}, outcomes.RandomizationTest)
     table, kinds = result.table, ["Less extreme", "As extreme as observed"]
-    weights = [table["probability"] * (table["extreme"] == extreme) for extreme in (False, True)]
+    weights = [table["probability"].where(table["extreme"] == kind, 0) for kind in (False, True)]
     rest, tail = _bars([table["statistic"].to_numpy()] * 2, weights)
     tail["base"] = tail["x"].map(rest.set_index("x")["probability"]).fillna(0)
     bars = pd.concat([rest.assign(kind=kinds[0]), tail.assign(kind=kinds[1])])
@@ -169,8 +169,9 @@ def estimates(
             for name, result in _named(results, outcomes.Estimate, outcomes.Bounds).items()
         )
     levels = " and ".join(f"{100 * level:g}%" for level in frame["level"].unique())
-    ranges = frame["low"] != frame["high"]
-    subtitle = "Bars: bounds. " * bool(ranges.any()) + f"Lines: {levels} intervals."
+    subtitle = f"Lines: {levels} intervals."
+    if (frame["low"] != frame["high"]).any():
+        subtitle = f"Bars: bounds. {subtitle}"
     base = alt.Chart(frame[["method", "low", "high", "ci_low", "ci_high"]]).encode(
         alt.Y("method:N", scale=alt.Scale(domain=frame["method"].tolist()), title=None),
         tooltip=["method:N", "low:Q", "high:Q", "ci_low:Q", "ci_high:Q"],

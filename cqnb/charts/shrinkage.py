@@ -34,7 +34,7 @@ def effects(result: Combination, *, truth: ArrayLike | None = None) -> alt.Layer
         alt.Chart(marks).mark_point(filled=True, size=75, opacity=0.9).encode(x, y, color, shape),
         *_truth_ticks(table, truth),
     ]
-    subtitle = "Lines are the trial's 95% intervals. " + _TRUTH * (truth is not None)
+    subtitle = "Lines are the trial's 95% intervals. " + ("" if truth is None else _TRUTH)
     title = alt.Title("Effects by stratum", subtitle=subtitle)
     return offline(alt.LayerChart(layer=layers, title=title, width=WIDTH, height=alt.Step(22)))
 
@@ -63,7 +63,7 @@ def bounds(table: pd.DataFrame, *, truth: ArrayLike | None = None) -> alt.LayerC
         .encode(y, x="estimate:Q"),
         *_truth_ticks(strata, truth),
     ]
-    subtitle = "Circles are the observational estimates. " + _TRUTH * (truth is not None)
+    subtitle = "Circles are the observational estimates. " + ("" if truth is None else _TRUTH)
     title = alt.Title("Effects that hidden confounding allows", subtitle=subtitle)
     return offline(alt.LayerChart(layer=layers, title=title, width=WIDTH, height=alt.Step(22)))
 

@@ -41,7 +41,7 @@ def curves(
     """
     need_results(fits, Curve, "smoothing.fit")
     dose, outcome = axes or map(str, fits[0].data.columns)
-    people = _people(fits[0].data.set_axis(["dose", "estimate"], axis=1))
+    people = _thinned(fits[0].data.set_axis(["dose", "estimate"], axis=1))
     doses = fits[0].data.iloc[:, 0]
     grid = np.linspace(doses.min(), doses.max(), _GRID)
     labels = distinct(fit.method.label for fit in fits)
@@ -50,15 +50,16 @@ def curves(
     x = alt.X("dose:Q", title=dose, axis=ticks, scale=alt.Scale(zero=False, padding=20, nice=False))
     y = alt.Y("estimate:Q", title=outcome, scale=alt.Scale(zero=False))
     few = len(people) < 200
-    dots = alt.Chart(people).mark_circle(color=GREY, size=45 if few else 9, opacity=0.4 + few / 2)
-    layers = [dots.encode(x, y)] * points
+    dots = alt.Chart(people).mark_circle(
+        color=GREY, size=45 if few else 9, opacity=0.9 if few else 0.4
+    )
+    layers = [dots.encode(x, y)] if points else []
     banded = len(fits) == 1 if intervals is None else intervals
+    interval = ["ci_low", "ci_high"] if banded else []
     for fit, label in zip(fits, labels, strict=True):
         apart = _is_pointwise(fit)
-        table = fit.predict(None if apart else grid)[
-            ["dose", "estimate", *["ci_low", "ci_high"] * banded]
-        ]
-        base = alt.Chart(_people(table).assign(method=label)).encode(x, color)
+        table = fit.predict(None if apart else grid)[["dose", "estimate", *interval]]
+        base = alt.Chart(_thinned(table).assign(method=label)).encode(x, color)
         if banded:
             band = (
                 base.mark_rule(xOffset=10, x2Offset=10) if apart else base.mark_area(opacity=0.15)
@@ -71,13 +72,14 @@ def curves(
                     size=130 if len(table) < 12 else 40,
                     filled=True,
                     opacity=1,
-                    xOffset=10 * banded,
+                    xOffset=10 if banded else 0,
                 ).encode(y)
             )
         else:
             layers.append(base.mark_line(strokeWidth=2.2).encode(y, dash))
-    notes = ["With 95% intervals for the mean"] * banded
-    notes += ["Diamonds are group means"] * any(map(_is_pointwise, fits))
+    notes = ["With 95% intervals for the mean"] if banded else []
+    if any(map(_is_pointwise, fits)):
+        notes.append("Diamonds are group means")
     if points and len(people) < len(doses):
         notes.append(f"{len(people):,} of {len(doses):,} rows are drawn")
     if truth is not None:
@@ -92,7 +94,7 @@ def weights(*fits: Curve, at: float) -> alt.LayerChart:
     need_results(fits, Curve, "smoothing.fit")
     labels = distinct(fit.method.label for fit in fits)
     table = pd.concat(
-        _people(fit.weights(at)[["dose", "weight"]].drop_duplicates()).assign(method=label)
+        _thinned(fit.weights(at)[["dose", "weight"]].drop_duplicates()).assign(method=label)
         for fit, label in zip(fits, labels, strict=True)
     )
     color, _, shape = series("method", labels)
@@ -156,10 +158,10 @@ def tradeoff(table: pd.DataFrame, by: str = "method") -> alt.TopLevelMixin:
     by = one_of("axis", by, ["method", "dose", "n"])
     need_columns(table, ["method", "n", "dose", "bias", "mse"], "smoothing.bias_variance")
     table = table.assign(**{"squared bias": table["bias"] ** 2})
-    keys = ["method", "n", *["dose"] * (by == "dose")]
+    keys = ["method", "n", "dose"] if by == "dose" else ["method", "n"]
     rows = table.groupby(keys, sort=False)[["squared bias", "variance", "mse"]].mean().reset_index()
     chart = _split_bars(rows) if by == "method" else _error_lines(rows[[*keys, "mse"]], by)
-    gaps = ["Only studies with an estimate count"] * bool((table["defined"] < 1).any())
+    gaps = ["Only studies with an estimate count"] if (table["defined"] < 1).any() else []
     if by != "n" and table["n"].nunique() > 1:
         header = alt.Header(labelExpr="'n = ' + format(datum.value, ',')")
         panels = chart.properties(width=240).facet(alt.Facet("n:O", title=None, header=header))
@@ -212,6 +214,6 @@ def _truth(rows: Any) -> alt.Chart:
     return alt.Chart(rows).mark_line(color=INK, strokeWidth=1).encode(x="dose:Q", y="truth:Q")
 
 
-def _people(rows: pd.DataFrame) -> pd.DataFrame:
+def _thinned(rows: pd.DataFrame) -> pd.DataFrame:
     """At most as many rows as a chart can usefully draw."""
     return rows if len(rows) <= _MOST_POINTS else rows.sample(_MOST_POINTS, random_state=0)

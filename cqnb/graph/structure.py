@@ -131,8 +131,8 @@ class Graph(Wiring):
 
     def replace(self, **parts: Any) -> Self:
         """A copy with other ``edges``, ``confounds``, ``nodes``, roles or ``positions``."""
-        for part in parts.keys() - _PARTS:
-            raise CqnbError(unknown("part of a graph called", part, _PARTS))
+        if strange := parts.keys() - _PARTS:
+            raise CqnbError(unknown("part of a graph called", min(strange), _PARTS))
         return self.from_edges(**self.to_dict() | parts)
 
     def subgraph(self, nodes: Names) -> Self:
@@ -160,20 +160,20 @@ class Graph(Wiring):
 
     @cached_property
     def _projection(self) -> Self:
-        # The observed nodes at which each node's influence first comes to light.
-        surfaces = {node: {node} for node in self.observed}
+        # The first observed nodes on the directed paths from each node.
+        reached = {node: {node} for node in self.observed}
         for node in reversed(self.latent):
-            surfaces[node] = set().union(*(surfaces[child] for child in self.children_of[node]))
+            reached[node] = set().union(*(reached[child] for child in self.children_of[node]))
         hidden = set(self.latent)
         sources = [node for node in self.latent if hidden.isdisjoint(self.parents_of[node])]
-        edges = ((a, end) for a, b in self.edges if a not in hidden for end in surfaces[b])
+        edges = ((a, end) for a, b in self.edges if a not in hidden for end in reached[b])
         confounds: set[Pair] = set()
         for a, b in [*self.confounds, *zip(sources, sources, strict=True)]:
-            check_size(len(confounds) + len(surfaces[a]) * len(surfaces[b]) // 2)
+            check_size(len(confounds) + len(reached[a]) * len(reached[b]) // 2)
             confounds.update(
-                combinations(sorted(surfaces[a]), 2)
+                combinations(sorted(reached[a]), 2)
                 if a == b
-                else ((min(p), max(p)) for p in product(surfaces[a], surfaces[b]) if p[0] != p[1])
+                else ((min(p), max(p)) for p in product(reached[a], reached[b]) if p[0] != p[1])
             )
         return self.subgraph(self.observed).replace(edges=edges, confounds=confounds)
 

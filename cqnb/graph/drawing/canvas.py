@@ -1,10 +1,10 @@
-"""Nodes, edges and words as SVG. Every look has a shape as well as a colour."""
+"""Nodes, edges and words as SVG. Every style has a shape as well as a colour."""
 
 import textwrap
 from html import escape
 from typing import NamedTuple
 
-from cqnb.graph.drawing.geometry import Box, Curve
+from cqnb.graph.drawing.geometry import Bezier, Box
 from cqnb.graph.drawing.layout import FONT_SIZE, LINE_HEIGHT, label_lines, text_width
 from cqnb.graph.names import printable
 
@@ -13,27 +13,30 @@ _MAX_SIDE = 2400  # pixels; a larger drawing is scaled down
 _MARGIN = 14
 
 
-class Look(NamedTuple):
+class LineStyle(NamedTuple):
     color: str
     width: float
     meaning: str = ""
 
 
-PLAIN = Look(INK, 1.5)
-BLOCKED = Look(_BLUE, 4.5, "blocked path")  # hollow
-CAUSAL = Look(_GREEN, 3.5, "open causal path")  # solid
-BIASING = Look(_RED, 3.5, "open non-causal path")  # with a diamond
-CUT = Look("#c3c8ce", 1.5, "cut by the intervention")  # with a cross
+PLAIN = LineStyle(INK, 1.5)
+BLOCKED = LineStyle(_BLUE, 4.5, "blocked path")  # hollow
+CAUSAL = LineStyle(_GREEN, 3.5, "open causal path")  # solid
+BIASING = LineStyle(_RED, 3.5, "open non-causal path")  # with a diamond
+CUT = LineStyle("#c3c8ce", 1.5, "cut by the intervention")  # with a cross
 
 
-class Paint(NamedTuple):
+class NodeStyle(NamedTuple):
     fill: str = "white"
     outline: str = INK
     label: str = INK
 
 
-ORDINARY, GIVEN, FORCED = Paint(), Paint("#e3e6ea"), Paint(INK, label="white")
-EXPOSURE, OUTCOME = Paint("#dbebf4", _BLUE), Paint(_BLUE, _BLUE, "white")  # as in the editor
+ORDINARY, GIVEN, FORCED = NodeStyle(), NodeStyle("#e3e6ea"), NodeStyle(INK, label="white")
+EXPOSURE, OUTCOME = (
+    NodeStyle("#dbebf4", _BLUE),
+    NodeStyle(_BLUE, _BLUE, "white"),
+)  # as in the editor
 
 
 class Canvas:
@@ -44,32 +47,34 @@ class Canvas:
         self.points: list[complex] = []
         self.edge_ends: list[complex] = []
 
-    def edge(self, curve: Curve, first: Box, last: Box, look: Look, *, both_ways: bool) -> None:
-        head = 7.5 + 1.5 * look.width
+    def edge(
+        self, curve: Bezier, first: Box, last: Box, style: LineStyle, *, both_ways: bool
+    ) -> None:
+        head = 7.5 + 1.5 * style.width
         tips = curve.between(first, last)
-        line = tips.shortened((head - 1) * both_ways, head - 1)
-        self.line(line, look, dashed=both_ways)
+        line = tips.shortened(head - 1 if both_ways else 0, head - 1)
+        self.line(line, style, dashed=both_ways)
         self.edge_ends += [tips.start, tips.end]
         ends = [(tips.end, line.end), (tips.start, line.start)]
-        for tip, base in ends[: 1 + both_ways]:
+        for tip, base in ends if both_ways else ends[:1]:
             back = (base - tip) / (abs(base - tip) or 1) * head
-            self.polygon([tip, tip + back * (1 + 0.42j), tip + back * (1 - 0.42j)], look.color)
+            self.polygon([tip, tip + back * (1 + 0.42j), tip + back * (1 - 0.42j)], style.color)
 
-    def line(self, curve: Curve, look: Look, *, dashed: bool = False) -> None:
+    def line(self, curve: Bezier, style: LineStyle, *, dashed: bool = False) -> None:
         course = f"M{_xy(curve.start)}Q{_xy(curve.control)} {_xy(curve.end)}"
-        self.stroke(course, look.color, look.width, dashed=dashed)
+        self.stroke(course, style.color, style.width, dashed=dashed)
         middle, heading = curve.at(0.5), curve.heading(0.5)
-        if look is BLOCKED:
+        if style is BLOCKED:
             self.stroke(course, "white", 2)
-        elif look is BIASING:
-            self.polygon([middle + 7 * heading * 1j**turn for turn in range(4)], look.color)
-        elif look is CUT:
+        elif style is BIASING:
+            self.polygon([middle + 7 * heading * 1j**turn for turn in range(4)], style.color)
+        elif style is CUT:
             arms = [5 * heading * (1 + 1j), 5 * heading * (1 - 1j)]
             self.stroke("".join(f"M{_xy(middle - a)}L{_xy(middle + a)}" for a in arms), _RED, 2)
         self.points += [curve.at(step / 6) for step in range(7)]
 
     def stroke(self, course: str, color: str, width: float, *, dashed: bool = False) -> None:
-        dashes = ' stroke-dasharray="6 4"' * dashed
+        dashes = ' stroke-dasharray="6 4"' if dashed else ""
         self.elements.append(
             f'<path d="{course}" fill="none" stroke="{color}" stroke-width="{width}"{dashes}/>'
         )
@@ -77,21 +82,22 @@ class Canvas:
     def polygon(self, corners: list[complex], color: str) -> None:
         self.elements.append(f'<path d="M{"L".join(map(_xy, corners))}Z" fill="{color}"/>')
 
-    def node(self, box: Box, label: str, paint: Paint, note: str, *, latent: bool) -> None:
+    def node(self, box: Box, label: str, style: NodeStyle, note: str, *, latent: bool) -> None:
         half = complex(box.width, box.height) / 2
         corner = box.center - half
-        outline = f'stroke="{_GREY if latent else paint.outline}"'
-        outline += ' stroke-dasharray="4 3"' * latent
+        outline = f'stroke="{_GREY if latent else style.outline}"'
+        if latent:
+            outline += ' stroke-dasharray="4 3"'
         self.elements.append(
             f'<rect x="{corner.real:.1f}" y="{corner.imag:.1f}" width="{box.width:.1f}" '
-            f'height="{box.height:.1f}" rx="{box.radius}" fill="{paint.fill}" stroke-width="1.5" '
+            f'height="{box.height:.1f}" rx="{box.radius}" fill="{style.fill}" stroke-width="1.5" '
             f"{outline}><title>{escape(printable(label))}</title></rect>"
         )
         self.points += [corner, box.center + half]
         lines = label_lines(label)
         for row, line in enumerate(lines):
             drop = 5 + LINE_HEIGHT * (row - (len(lines) - 1) / 2)
-            self.text(box.center + 1j * drop, line, paint.label)
+            self.text(box.center + 1j * drop, line, style.label)
         if note:
             # The note goes on whichever side fewer edges leave from.
             sides = [box.center + side * 1j * (half.imag + 10) for side in (1, -1)]
@@ -114,18 +120,18 @@ class Canvas:
             f'text-anchor="{anchor}" {extra}>{escape(words, quote=False)}</text>'
         )
         width = text_width(words) * size / FONT_SIZE
-        left = at - width / 2 * (anchor == "middle")
+        left = at - width / 2 if anchor == "middle" else at
         self.points += [left - 0.8j * size, left + width]
 
-    def legend(self, looks: list[Look]) -> None:
+    def legend(self, styles: list[LineStyle]) -> None:
         low, high = self.bounds()
         at = complex(low.real, high.imag + 24)
-        for look in looks:
-            width = 56 + text_width(look.meaning) * 0.8
+        for style in styles:
+            width = 56 + text_width(style.meaning) * 0.8
             if at.real > low.real and at.real + width > max(high.real, low.real + 420):
                 at = complex(low.real, at.imag + 20)
-            self.line(Curve(at, at + 15, at + 30), look)
-            self.text(at + 36 + 4j, look.meaning, size=12, anchor="start")
+            self.line(Bezier(at, at + 15, at + 30), style)
+            self.text(at + 36 + 4j, style.meaning, size=12, anchor="start")
             at += width
 
     def title(self, title: str) -> None:

@@ -26,7 +26,7 @@ class Box(NamedTuple):
         return abs(complex(x, y)) - self.radius
 
 
-class Curve(NamedTuple):
+class Bezier(NamedTuple):
     """A quadratic Bézier curve."""
 
     start: complex
@@ -42,11 +42,11 @@ class Curve(NamedTuple):
         tangent = (1 - t) * (self.control - self.start) + t * (self.end - self.control)
         return tangent / abs(tangent) if tangent else 1
 
-    def between(self, first: Box, last: Box) -> "Curve":
+    def between(self, first: Box, last: Box) -> "Bezier":
         """The part of the curve outside the boxes at its two ends."""
         return self._part(self._leaves(first, 0, 1), self._leaves(last, 1, 0))
 
-    def shortened(self, at_start: float, at_end: float) -> "Curve":
+    def shortened(self, at_start: float, at_end: float) -> "Bezier":
         """The curve less about so many pixels at each end."""
         speeds = (max(2 * abs(self.control - end), 1e-9) for end in (self.start, self.end))
         a, b = (
@@ -54,8 +54,8 @@ class Curve(NamedTuple):
         )
         return self._part(a, 1 - b)
 
-    def _part(self, a: float, b: float) -> "Curve":
-        return Curve(self.at(a), self._blend(a, b), self.at(b))
+    def _part(self, a: float, b: float) -> "Bezier":
+        return Bezier(self.at(a), self._blend(a, b), self.at(b))
 
     def _blend(self, a: float, b: float) -> complex:
         mixed = a + b - 2 * a * b
@@ -71,13 +71,13 @@ class Curve(NamedTuple):
         return outside
 
 
-def route(start: complex, end: complex, bends: Iterable[float], others: Sequence[Box]) -> Curve:
+def route(start: complex, end: complex, bends: Iterable[float], others: Sequence[Box]) -> Bezier:
     """The curve with the first of the sideways ``bends`` that passes the fewest other nodes."""
     chord = end - start
     sideways = -1j * chord / abs(chord) if chord else 1
     tried = []
     for bend in bends:
-        curve = Curve(start, start + chord / 2 + 2 * bend * sideways, end)
+        curve = Bezier(start, start + chord / 2 + 2 * bend * sideways, end)
         points = [curve.at(step / _SAMPLES) for step in range(1, _SAMPLES)]
         hits = sum(
             any(box.distance(point) < _CLEARANCE for point in points)

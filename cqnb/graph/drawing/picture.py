@@ -22,9 +22,9 @@ from cqnb.graph.drawing.canvas import (
     OUTCOME,
     PLAIN,
     Canvas,
-    Look,
+    LineStyle,
 )
-from cqnb.graph.drawing.geometry import Box, Curve, route
+from cqnb.graph.drawing.geometry import Bezier, Box, route
 from cqnb.graph.drawing.layout import (
     layout,
     node_size,
@@ -89,28 +89,28 @@ def draw(
         boxes[node] = Box(complex(*at), width, height, 3 if node in conditioned else 19)
 
     canvas = Canvas()
-    looks = _edge_looks(graph, paths, forced)
+    styles = _edge_styles(graph, paths, forced)
     for edge, curve in _curves(graph, boxes).items():
         a, arrow, b = edge
-        canvas.edge(curve, boxes[a], boxes[b], looks.get(edge, PLAIN), both_ways=arrow == "<->")
+        canvas.edge(curve, boxes[a], boxes[b], styles.get(edge, PLAIN), both_ways=arrow == "<->")
     notes = _notes(graph, paths, conditioned)
     roles = {FORCED: forced, GIVEN: conditioned, EXPOSURE: graph.exposure, OUTCOME: graph.outcome}
     for node, box in boxes.items():
-        paint = next((paint for paint, nodes in roles.items() if node in nodes), ORDINARY)
-        canvas.node(box, labels[node], paint, ", ".join(notes[node]), latent=node in graph.latent)
-    canvas.legend([look for look in (CAUSAL, BIASING, BLOCKED, CUT) if look in looks.values()])
+        style = next((style for style, nodes in roles.items() if node in nodes), ORDINARY)
+        canvas.node(box, labels[node], style, ", ".join(notes[node]), latent=node in graph.latent)
+    canvas.legend([style for style in (CAUSAL, BIASING, BLOCKED, CUT) if style in styles.values()])
     canvas.title(title)
     return Picture(canvas.finish(f"Causal graph of {', '.join(graph.nodes[:30])}"))
 
 
-def _edge_looks(graph: Graph, paths: list[Path], forced: set[str]) -> dict[Edge, Look]:
-    looks = {
+def _edge_styles(graph: Graph, paths: list[Path], forced: set[str]) -> dict[Edge, LineStyle]:
+    styles = {
         edge: BLOCKED if not path.is_open else CAUSAL if path.is_causal else BIASING
         for path in paths
         for edge in path.edges
     }
-    looks |= {(a, "->", b): CUT for a, b in graph.edges if b in forced}
-    return looks | {(a, "<->", b): CUT for a, b in graph.confounds if forced & {a, b}}
+    styles |= {(a, "->", b): CUT for a, b in graph.edges if b in forced}
+    return styles | {(a, "<->", b): CUT for a, b in graph.confounds if forced & {a, b}}
 
 
 def _notes(graph: Graph, paths: list[Path], conditioned: set[str]) -> dict[str, list[str]]:
@@ -128,10 +128,10 @@ def _notes(graph: Graph, paths: list[Path], conditioned: set[str]) -> dict[str, 
     return {node: [word for word in groups if node in groups[word]] for node in graph.nodes}
 
 
-def _curves(graph: Graph, boxes: dict[str, Box]) -> dict[Edge, Curve]:
+def _curves(graph: Graph, boxes: dict[str, Box]) -> dict[Edge, Bezier]:
     middle = sum(box.center for box in boxes.values()) / max(1, len(boxes))
     edges = [(a, "->", b) for a, b in graph.edges] + [(a, "<->", b) for a, b in graph.confounds]
-    curves: dict[Edge, Curve] = {}
+    curves: dict[Edge, Bezier] = {}
     for a, arrow, b in edges:
         start, end = boxes[a].center, boxes[b].center
         nearby = boxes.items() if len(boxes) <= _ROUTED_NODES else ()

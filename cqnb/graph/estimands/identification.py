@@ -94,12 +94,11 @@ def identify(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> Estimand:
         reason = f"No directed path leads from {phrase(xs)} to {phrase(ys)}."
         return found("no effect", reason, partial(Term, ys, given))
     if affected.isdisjoint(given):
-        for covariates in adjustment_sets(graph, xs, ys, "total", include=given):
+        covariates = next(adjustment_sets(graph, xs, ys, "total", include=given), None)
+        if covariates is not None and affected.isdisjoint(covariates):
             zs = graph.ordered(covariates.difference(given))
             reason = f"Adjusting for {phrase(zs) if zs else 'nothing'} blocks every back door."
-            if affected.isdisjoint(zs):
-                return found("back door", reason, partial(_back_door, xs, ys, zs, given))
-            break
+            return found("back door", reason, partial(_back_door, xs, ys, zs, given))
 
     graph = graph.projection()
     forced, seen = _exchange(graph, xs, ys, given)
@@ -114,7 +113,7 @@ def identify(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> Estimand:
                 question, False, _hedge_reason(graph, forced, *hedge), target, None, hedge
             )
 
-    for mediators in () if given else front_door_sets(graph, xs, ys):
+    if not given and (mediators := next(front_door_sets(graph, xs, ys), None)) is not None:
         ms = graph.ordered(mediators)
         reason = f"The whole effect passes through {phrase(ms)}, which meets the front-door rule."
         return found("front door", reason, partial(_front_door, xs, ys, ms))
@@ -163,10 +162,10 @@ def _descend(graph: Graph, target: set[str], nodes: set[str]) -> _Descent:
 
 
 def _hedge_reason(graph: Graph, forced: set[str], larger: NodeSet, smaller: NodeSet) -> str:
-    culprits, victims = phrase(graph.ordered(larger & forced)), phrase(graph.ordered(smaller))
+    causes, effects = phrase(graph.ordered(larger & forced)), phrase(graph.ordered(smaller))
     return (
         f"Hidden causes link {phrase(graph.ordered(larger))} (a hedge), so the effect of "
-        f"{culprits} on {victims} cannot be told apart from confounding. Two models can agree "
+        f"{causes} on {effects} cannot be told apart from confounding. Two models can agree "
         "on all the data and differ on it. Measure a confounder or a mediator."
     )
 

@@ -53,7 +53,9 @@ def dot_lines(graph: Graph) -> list[str]:
     lines = ["rankdir=LR"]
     for node, roles in roles_by_node(graph).items():
         attributes = [f"{role}=true" for role in roles] + _position(graph, node)
-        lines.append(names[node] + _bracketed(attributes + ["style=dashed"] * ("latent" in roles)))
+        if "latent" in roles:
+            attributes.append("style=dashed")
+        lines.append(names[node] + _bracketed(attributes))
     lines += [f"{names[a]} -> {names[b]}" for a, b in graph.edges]
     lines += [
         f"{names[a]} -> {names[b]} [dir=both,style=dashed,constraint=false]"

@@ -110,15 +110,15 @@ class _FrontDoors:
     def _grow(self, usable: set[str]) -> tuple[set[str], set[str]] | None:
         """The first valid border and its region, unless the region reaches the exposure."""
         border: set[str] = set()
-        region, tainted, queue = set(self.ys), set(self.xs), list(self.ys)
+        region, unfit, queue = set(self.ys), set(self.xs), list(self.ys)
         for node in queue:
-            seeds = {node, *self.graph.spouses_of[node]} - tainted
-            newly = reach(self.graph.children_of, seeds, tainted)
-            tainted |= newly
+            seeds = {node, *self.graph.spouses_of[node]} - unfit
+            newly = reach(self.graph.children_of, seeds, unfit)
+            unfit |= newly
             parents = set(self.graph.parents_of[node]) - region
             if not parents.isdisjoint(self.xs):
                 return None
-            absorbed = (border & newly) | {p for p in parents if p in tainted or p not in usable}
+            absorbed = (border & newly) | {p for p in parents if p in unfit or p not in usable}
             border |= parents
             border -= absorbed
             region |= absorbed

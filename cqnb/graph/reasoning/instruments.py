@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cqnb.graph.answers import NodeSet, given_phrase
 from cqnb.graph.names import quote
 from cqnb.graph.reasoning.adjustment import back_door_graph
-from cqnb.graph.reasoning.paths import Search, nearest_descendants, open_path
+from cqnb.graph.reasoning.paths import RouteSearch, nearest_descendants, open_path
 from cqnb.graph.reasoning.separators import inseparable, separators
 from cqnb.graph.structure import Graph, Wiring, reach
 
@@ -31,8 +31,8 @@ def instruments(graph: Graph, x: str, y: str) -> Iterator[Instrument]:
     """The instruments in name order, each with one conditioning set that works."""
     wiring, forbidden = back_door_graph(graph, (x,), (y,), "total")
     forbidden |= {x, *graph.latent, *reach(graph.children_of, [y])}
-    hopeless = forbidden | reach(graph.children_of, [x]) | inseparable(wiring, y, forbidden)
-    for node in sorted(graph.rank.keys() - hopeless):
+    ruled_out = forbidden | reach(graph.children_of, [x]) | inseparable(wiring, y, forbidden)
+    for node in sorted(graph.rank.keys() - ruled_out):
         # The separator nearest the outcome spares most paths to the exposure
         # (van der Zander, Textor and Liśkiewicz 2015).
         given = next(separators(wiring, (y,), (node,), forbidden), None)
@@ -48,7 +48,7 @@ def _through_colliders(
 ) -> NodeSet | None:
     """A set that opens the colliders on some path to the exposure, yet shields the outcome."""
     openers = nearest_descendants(wiring, sorted(wiring.parents_of.keys() - forbidden - {node}))
-    for route in islice(Search(wiring, [node], [x], openers, [y]).routes(), _PATHS_TRIED):
+    for route in islice(RouteSearch(wiring, [node], [x], openers, [y]).routes(), _PATHS_TRIED):
         colliders = {
             inner
             for (before, inner), (after, _) in pairwise(route)
@@ -57,6 +57,7 @@ def _through_colliders(
         needed = {openers[collider] for collider in colliders}
         kept_open = {inner for _, inner in route} - colliders
         if needed.isdisjoint(kept_open):
-            for given in separators(wiring, (y,), (node,), forbidden | kept_open, tuple(needed)):
+            found = separators(wiring, (y,), (node,), forbidden | kept_open, tuple(needed))
+            if (given := next(found, None)) is not None:
                 return given
     return None

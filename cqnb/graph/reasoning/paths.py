@@ -78,7 +78,7 @@ class Path:
         deciding = [junction for junction in self.junctions if junction.blocks]
         deciding = deciding or [junction for junction in self.junctions if junction.opened_by]
         causes = "; ".join(map(str, (deciding or self.junctions)[:4])) or "it is a single edge"
-        more = "; and so on" * (len(deciding or self.junctions) > 4)
+        more = "; and so on" if len(deciding or self.junctions) > 4 else ""
         return f"{'open' if self.is_open else 'blocked'}: {causes}{more}"
 
     def __iter__(self) -> Iterator[str]:
@@ -103,7 +103,7 @@ class Verdict(Answer):
 
 
 @dataclass
-class Search:
+class RouteSearch:
     """Breadth-first search for routes from ``sources`` to ``targets`` that obey d-separation.
 
     A route may pass a collider only in ``opened``, and any other node only outside ``closed``.
@@ -142,7 +142,8 @@ class Search:
         arrow, node = arrival
         passes = node not in self.closed
         steps = [("->", child) for child in self.wiring.children_of[node]] if passes else []
-        if node in self.opened if arrow.endswith(">") else passes:
+        may_go_back = node in self.opened if arrow.endswith(">") else passes
+        if may_go_back:
             steps += [("<-", parent) for parent in self.wiring.parents_of[node]]
             steps += [("<->", spouse) for spouse in self.wiring.spouses_of[node]]
         return steps
@@ -196,14 +197,15 @@ def paths(
     """The paths from ``xs`` to ``ys`` that meet neither set on the way, shortest first."""
     conditioned, openers = set(given), nearest_descendants(wiring, given)
     rules = (openers, conditioned) if open_only else (wiring.parents_of, ())
-    for route in Search(wiring, xs, set(ys), *rules).routes():
+    for route in RouteSearch(wiring, xs, set(ys), *rules).routes():
         junctions = []
         for (before, node), (after, _) in pairwise(route[1:]):
-            heads = before.endswith(">") + after.startswith("<")
-            if heads == 2:
+            heads = before.endswith(">"), after.startswith("<")
+            if all(heads):
                 junctions.append(Junction(node, "collider", node not in openers, openers.get(node)))
             else:
-                junctions.append(Junction(node, "chain" if heads else "fork", node in conditioned))
+                kind = "chain" if any(heads) else "fork"
+                junctions.append(Junction(node, kind, node in conditioned))
         arrows, nodes = zip(*route, strict=True)
         yield Path(nodes, arrows[1:], tuple(junctions), given)
 
@@ -272,7 +274,7 @@ def path_edges(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> tuple[set[Ed
     biasing: set[Edge] = set()
     for wiring in (graph, back_doors):
         for route in islice(
-            Search(wiring, xs, set(ys), openers, set(given)).routes(), _PATHS_COLORED
+            RouteSearch(wiring, xs, set(ys), openers, set(given)).routes(), _PATHS_COLORED
         ):
             if any(arrow != "->" for arrow, _ in route[1:]):
                 arrows, nodes = zip(*route, strict=True)

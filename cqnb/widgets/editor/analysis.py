@@ -19,7 +19,7 @@ _ARROWS = {"->": "→", "<-": "←", "<->": "↔"}
 def analyze(drawn: DAG) -> Json:
     """The verdict, the edges to colour and the lists, all for the graph that do() leaves."""
     dag = drawn.do(drawn.intervened) if drawn.intervened else drawn
-    analysis: Json = {"verdict": _invitation(dag), "causal": [], "biasing": [], "sections": []}
+    analysis: Json = {"verdict": _next_step(dag), "causal": [], "biasing": [], "sections": []}
     if dag.exposure and dag.outcome:
         try:
             analysis = _effect(dag)
@@ -96,7 +96,7 @@ def _sections(
     return sorted(sections, key=lambda section: not section["findings"])
 
 
-def _invitation(dag: DAG) -> Json:
+def _next_step(dag: DAG) -> Json:
     if len(dag.nodes) < 2:
         detail = "A node is a variable, and an arrow says that one may cause another."
         return _verdict("neutral", "Draw what causes what", detail)
@@ -109,8 +109,9 @@ def _invitation(dag: DAG) -> Json:
 def _unbiased(dag: DAG, *, has_effect: bool) -> Json:
     x, y = _words(dag.exposure), _words(dag.outcome)
     title = "This adjustment is unbiased" if dag.adjusted else "No adjustment is needed"
-    conditions = [f"under do({', '.join(dag.intervened)})"] * bool(dag.intervened)
-    conditions += [f"with {_words(dag.adjusted)} held fixed"] * bool(dag.adjusted)
+    conditions = [f"under do({', '.join(dag.intervened)})"] if dag.intervened else []
+    if dag.adjusted:
+        conditions.append(f"with {_words(dag.adjusted)} held fixed")
     opening = _sentence(f"{_words(conditions)}, comparing" if conditions else "comparing")
     result = "the total effect" if has_effect else "no effect, as no causal path joins them"
     return _verdict("good", title, f"{opening} {y} across values of {x} shows {result}.")
@@ -121,7 +122,7 @@ def _biased(
 ) -> Json:
     if sets:
         title = "This adjustment is biased" if dag.adjusted else "A plain comparison is biased"
-        remedy = f"Adjust for {_words(sets[0])}{' instead' * bool(dag.adjusted)}."
+        remedy = f"Adjust for {_words(sets[0])}{' instead' if dag.adjusted else ''}."
         return _verdict("warn", title, f"{_fault(dag)} {remedy}")
     if estimand:
         return _verdict("warn", "Identified, but not by adjustment", estimand.reason)

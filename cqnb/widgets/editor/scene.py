@@ -32,7 +32,9 @@ def edges(dag: DAG) -> list[Edge]:
 def refusal(error: CqnbError) -> dict[str, Any]:
     """Why an edit was refused, with the part of the graph that is to blame."""
     if isinstance(error, CycleError):
-        loop = " → ".join(error.loop[:_LOOP_SHOWN]) + " → …" * (len(error.loop) > _LOOP_SHOWN)
+        loop = " → ".join(error.loop[:_LOOP_SHOWN])
+        if len(error.loop) > _LOOP_SHOWN:
+            loop += " → …"
         text = f"That would make a cycle: {loop}. Nothing can be its own cause."
         arrows = [(a, "->", b) for a, b in pairwise(error.loop)]
         return {"text": text, "nodes": error.loop, "edges": arrows}

@@ -22,7 +22,7 @@ from cqnb.widgets.editor import edits, exports, scene
 from cqnb.widgets.editor.analysis import analyze
 from cqnb.widgets.editor.document import Document, History
 from cqnb.widgets.editor.examples import EXAMPLES
-from cqnb.widgets.editor.session import Session
+from cqnb.widgets.editor.saving import SavedHistory
 from cqnb.widgets.editor.traits import Checked, View, column_names
 
 Reconcile: TypeAlias = Callable[[Document, Document, Mapping[str, str]], Document]
@@ -61,7 +61,7 @@ class DagEditor(anywidget.AnyWidget):
     suggestions = Checked(column_names, ()).tag(sync=True)
     max_parents = Checked(partial(whole, "max_parents"), None, allow_none=True)
 
-    document = View(lambda self: self._session.history.current, "_restore")
+    document = View(lambda self: self._saved.history.current, "_restore")
     dag = View(lambda self: self.document.dag)
     exposure = View(lambda self: self.dag.exposure)
     outcome = View(lambda self: self.dag.outcome)
@@ -96,7 +96,7 @@ class DagEditor(anywidget.AnyWidget):
         roles = {"exposure": exposure, "outcome": outcome, "adjusted": adjusted}
         parts = {"dag": dag, **roles, "signs": signs, "settings": settings}
         given = {name: value for name, value in parts.items() if value is not None}
-        self._session: Session = Session(_updated(Document(DAG()), given), path)
+        self._saved: SavedHistory = SavedHistory(_updated(Document(DAG()), given), path)
         self._lock = threading.RLock()  # some kernels handle messages beside a running cell
         self._analyzed: object = None
         self.reconcile = reconcile
@@ -113,24 +113,24 @@ class DagEditor(anywidget.AnyWidget):
     @property
     def path(self) -> Path | None:
         """The file that edits are saved to."""
-        return self._session.file.path if self._session.file else None
+        return self._saved.file.path if self._saved.file else None
 
     def update(self, **parts: Any) -> None:
         """Change any of ``dag``, the roles, ``signs`` and ``settings``, as one step to undo."""
-        for name in parts.keys() - _WRITABLE:
-            raise CqnbError(unknown("part of a drawing called", name, _WRITABLE))
+        if strange := parts.keys() - _WRITABLE:
+            raise CqnbError(unknown("part of a drawing called", min(strange), _WRITABLE))
         overwrites = not parts.keys() <= set(ROLES)
         self._edit(lambda document: _updated(document, parts), overwrites=overwrites)
 
     def undo(self) -> None:
         """Take back the last edit, whether it was drawn or came from Python."""
         with self._changing():
-            self._session.travel(History.undo)
+            self._saved.travel(History.undo)
 
     def redo(self) -> None:
         """Make the last undone edit again."""
         with self._changing():
-            self._session.travel(History.redo)
+            self._saved.travel(History.redo)
 
     def select(self, selection: Names = (), selected_arrows: Iterable[Pair] = ()) -> None:
         """Select these nodes and arrows, and nothing else."""
@@ -182,7 +182,7 @@ class DagEditor(anywidget.AnyWidget):
                 self.redo()
             case "refresh":
                 with self._changing(), suppress(CqnbError):  # it may be half written
-                    self._session.refresh()
+                    self._saved.refresh()
             case _:
                 step = arguments.pop("step", None)
                 self._edit(
@@ -209,7 +209,7 @@ class DagEditor(anywidget.AnyWidget):
             return self.reconcile(old, new, renamed or {}) if self.reconcile else new
 
         with self._changing(renamed):
-            self._session.edit(reconciled, step, overwrites=overwrites)
+            self._saved.edit(reconciled, step, overwrites=overwrites)
 
     def _select(self, nodes: Iterable[str], edges: Iterable[Edge]) -> None:
         with self._changing():
@@ -248,13 +248,12 @@ class DagEditor(anywidget.AnyWidget):
                 self.notify_change(traitlets.Bunch(change, owner=self, type="change"))
 
     def _show(self) -> None:
-        session = self._session
         self._scene = scene.scene(self.document, self.max_parents)
         self._status = {
-            "undo": bool(session.history.past),
-            "redo": bool(session.history.future),
-            "file": session.status,
-            "banner": session.banner,
+            "undo": bool(self._saved.history.past),
+            "redo": bool(self._saved.history.future),
+            "file": self._saved.status,
+            "banner": self._saved.banner,
         }
 
     def _analyze(self) -> None:

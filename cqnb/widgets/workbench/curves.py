@@ -25,7 +25,7 @@ _LINES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class AnswerCurve:
     """A summary of draws. Where they are all the same, ``sd`` is 0 and the curve is a spike."""
 
     mean: float
@@ -51,7 +51,7 @@ class Curve:
         return f"{value:z.{digits}f}".replace("-", "−")
 
 
-def chart(curves: Mapping[str, Curve]) -> dict[str, Any]:
+def chart(curves: Mapping[str, AnswerCurve]) -> dict[str, Any]:
     """Curves by source, on one scale. Only the data differ from one chart to the next."""
     peak = max((curve.density.max() for curve in curves.values() if curve.sd), default=1)
     rows = []

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from cqnb.model.fit import Fit
-from cqnb.widgets.workbench.curves import Curve
+from cqnb.widgets.workbench.curves import AnswerCurve
 from cqnb.widgets.workbench.state import State
 from cqnb.widgets.workbench.worker import Task
 
@@ -20,9 +20,9 @@ class Findings:
     structure: Task = field(default_factory=Task)
     pymc: Task | None = None
     # By the text of the query: its answer now, and before the last change of model or data.
-    answers: dict[str, Curve] = field(default_factory=dict)
-    before: dict[str, Curve] = field(default_factory=dict)
-    _curves: dict[tuple[str, str], Curve] = field(default_factory=dict)
+    answers: dict[str, AnswerCurve] = field(default_factory=dict)
+    before: dict[str, AnswerCurve] = field(default_factory=dict)
+    _curves: dict[tuple[str, str], AnswerCurve] = field(default_factory=dict)
 
     def outdated_by(self, state: State) -> Self:
         """A fresh start, which remembers only the answers last shown."""
@@ -34,7 +34,7 @@ class Findings:
         tasks = {"posterior": self.fit, "pymc": self.pymc}
         return {source: task.value for source, task in tasks.items() if task and task.value}
 
-    def curve(self, source: str, query: str) -> Curve:
+    def curve(self, source: str, query: str) -> AnswerCurve:
         """A query under the ``prior`` or one of the ``fits``."""
         if (source, query) not in self._curves:
             if source == "prior":
@@ -43,5 +43,5 @@ class Findings:
                 draws = model.query_draws(query, draws=count, seed=self.state.start.seed)
             else:
                 draws = self.fits[source].query_draws(query)
-            self._curves[source, query] = Curve.of(draws)
+            self._curves[source, query] = AnswerCurve.of(draws)
         return self._curves[source, query]

@@ -18,7 +18,7 @@ Entry: TypeAlias = dict[str, Any]  # a "label" and a "text", or a "kind" and its
 _MOST_VARIANTS = 3
 
 
-class Question(NamedTuple):
+class LabeledQuery(NamedTuple):
     """A query's text, which may hold a mistake, and its label, which may be empty."""
 
     label: str
@@ -70,15 +70,15 @@ def entries(queries: Queries, dag: DAG) -> list[Entry]:
     return [known.get(question(entry), entry) for entry in typed]
 
 
-def question(entry: Entry) -> Question:
+def question(entry: Entry) -> LabeledQuery:
     """An entry's label and text."""
     if "kind" not in entry:
-        return Question(entry["label"], entry["text"])
+        return LabeledQuery(entry["label"], entry["text"])
     query = _KINDS[entry["kind"]](*entry["nodes"])
-    return Question(query.label, str(query))
+    return LabeledQuery(query.label, str(query))
 
 
-def by_label(asked: Iterable[Question]) -> dict[str, str]:
+def by_label(asked: Iterable[LabeledQuery]) -> dict[str, str]:
     """Queries as ``fit.query`` takes them. Labels that repeat are numbered."""
     queries: dict[str, str] = {}
     for place, (label, text) in enumerate(asked, 1):

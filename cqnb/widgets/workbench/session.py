@@ -17,7 +17,7 @@ from cqnb.widgets.workbench.state import State
 from cqnb.widgets.workbench.tabs import TABS, sampling
 from cqnb.widgets.workbench.worker import Task, Worker, join_threads
 
-_PATIENCE = 0.35  # seconds to wait for a fit before describing the bench without it
+_FIT_WAIT = 0.35  # seconds to wait for a fit before describing the bench without it
 _COMPILING = "Preparing the sampler… This is slow only the first time after installing."
 
 _sessions: "WeakSet[Session]" = WeakSet()
@@ -47,10 +47,10 @@ class Session:
         self._publish = publish
         self._lock = threading.Condition()
         self._fitter = Worker(self._lock, self._take("fit"))
-        self._drafter = Worker(self._lock, self._take("structure"))
-        self._checker = Worker(self._lock, self._take("pymc"))
+        self._diagrammer = Worker(self._lock, self._take("structure"))
+        self._pymc_fitter = Worker(self._lock, self._take("pymc"))
         self._describer = Worker(self._lock, self._described)
-        self._workers = [self._fitter, self._drafter, self._checker, self._describer]
+        self._workers = [self._fitter, self._diagrammer, self._pymc_fitter, self._describer]
         _sessions.add(self)
 
     def change(self, state: State, notice: str = "") -> None:
@@ -80,8 +80,8 @@ class Session:
     def refit_with_pymc(self) -> None:
         """Sample the same posterior with PyMC, beside the fast fit."""
         with self._lock:
-            if not self._checker.busy:
-                self._checker.submit(partial(self._fit, self.findings.state, sampler="pymc"))
+            if not self._pymc_fitter.busy:
+                self._pymc_fitter.submit(partial(self._fit, self.findings.state, sampler="pymc"))
                 self.findings = replace(self.findings, pymc=Task())
                 self._describe()
 
@@ -98,17 +98,17 @@ class Session:
                 worker.cancel()
 
     def _fit(self, state: State, task: Task, sampler: str = "fast") -> Fit | None:
-        model, cases, said = state.model, state.cases, time.monotonic()
+        model, cases, last_report = state.model, state.cases, time.monotonic()
         if not cases.size:
             return None
 
         def progress(share: float) -> None:
-            nonlocal said
+            nonlocal last_report
             with self._lock:
                 task.check()
                 task.started = True
-                if time.monotonic() > said + _PATIENCE:
-                    said = time.monotonic()
+                if time.monotonic() > last_report + _FIT_WAIT:
+                    last_report = time.monotonic()
                     if sampler == "fast":
                         self._publish({"kind": "working", "text": "Fitting…", "share": share})
                     elif not self._describer.busy:
@@ -125,13 +125,13 @@ class Session:
 
     def _describe(self) -> None:
         findings, tab, node = self.findings, self.tab, self.node
-        if tab == "pymc" and not self._drafter.task:
-            self._drafter.submit(lambda _: sampling.structure(findings.state))
+        if tab == "pymc" and not self._diagrammer.task:
+            self._diagrammer.submit(lambda _: sampling.structure(findings.state))
 
         def describe(task: Task) -> dict[str, Any]:
             if not findings.fit.done:
                 with self._lock:
-                    self._lock.wait_for(lambda: task.superseded, _PATIENCE)
+                    self._lock.wait_for(lambda: task.superseded, _FIT_WAIT)
             task.check()
             return {"tab": tab, **TABS[tab](findings, node)}
 
@@ -156,7 +156,8 @@ class Session:
             return {"kind": "prior", "text": "No data, so this is the prior. Add cases under Data."}
         cases = findings.state.cases
         text = f"Fitted to {counted(cases.size, 'case')}"
-        text += f" · no data on {listing(cases.unobserved, 3)}" * bool(cases.unobserved)
-        if self._checker.busy:
+        if cases.unobserved:
+            text += f" · no data on {listing(cases.unobserved, 3)}"
+        if self._pymc_fitter.busy:
             return {"kind": "done", "text": f"{text} · PyMC is sampling…"}
         return {"kind": "done", "text": f"{text} · converged, R-hat {fit.convergence.rhat:.3f}"}

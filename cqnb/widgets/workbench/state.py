@@ -13,7 +13,7 @@ from cqnb.types.data.cases import Cases
 from cqnb.widgets.editor import Document
 from cqnb.widgets.workbench import assumptions, questions
 from cqnb.widgets.workbench.dataset import Dataset
-from cqnb.widgets.workbench.questions import Entry, Question
+from cqnb.widgets.workbench.questions import Entry, LabeledQuery
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,10 +119,10 @@ class State:
         return self._asked or []
 
     @property
-    def questions(self) -> list[Question]:
+    def questions(self) -> list[LabeledQuery]:
         return list(map(questions.question, self.entries))
 
-    def answerable(self) -> list[Question]:
+    def answerable(self) -> list[LabeledQuery]:
         """The questions that hold no mistake and are defined in this model."""
         return [q for q in self.questions if _succeeds(partial(self.at_prior_mean.query, q.text))]
 

@@ -33,7 +33,7 @@ from cqnb.widgets.workbench.tabs import TABS
 from cqnb.widgets.workbench.tabs.queries import card
 from cqnb.widgets.workbench.worker import Task
 
-_POSTER_PATIENCE = 4  # seconds that displaying waits for a fit to put in the still picture
+_POSTER_WAIT = 4  # seconds that displaying waits for a fit to put in the still picture
 
 
 class Workbench(ChartWidget):
@@ -132,7 +132,7 @@ class Workbench(ChartWidget):
 
     def poster(self) -> Poster:
         """The graph beside the first answers."""
-        self._session.wait(_POSTER_PATIENCE, only_fit=True)
+        self._session.wait(_POSTER_WAIT, only_fit=True)
         findings, poster = self._session.findings, Poster()
         poster.text("WORKBENCH (run the notebook to edit the graph)", size=11, color=BLUE)
         poster.drawing(findings.state.dag.picture().svg)
@@ -180,7 +180,8 @@ class Workbench(ChartWidget):
 
     def _refresh(self, state: State) -> None:
         noted, notes = self._notes
-        self._session.change(state, " ".join(notes * (noted is state.document) + state.idle_signs))
+        current = notes if noted is state.document else []
+        self._session.change(state, " ".join(current + state.idle_signs))
         self.editor.suggestions = state.spare_columns
 
     def _follow_selection(self, _change: object) -> None:

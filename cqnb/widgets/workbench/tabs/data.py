@@ -27,7 +27,9 @@ def describe(state: State) -> dict[str, Any]:
         {"values": [None if value == MISSING else value for value in row], "count": counts[row]}
         for row in sorted(commonest, key=lambda row: (row.count(MISSING), row))
     ]
-    notes = ["Type over a count to change it. A ? is a value that was not observed."] * bool(rows)
+    notes = (
+        ["Type over a count to change it. A ? is a value that was not observed."] if rows else []
+    )
     if cases.size and (blank := state.dataset.cases.size - cases.size):
         notes.append(f"Left out, with no value for any node drawn: {counted(blank, 'case')}.")
     if len(counts) > len(rows):

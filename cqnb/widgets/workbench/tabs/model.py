@@ -41,7 +41,8 @@ def describe(findings: Findings, chosen: str | None) -> dict[str, Any]:
         }
     conditions = " and ".join(mechanism.conditions)
     footnote = "Untick a type to rule it out. A prior weight counts like that many cases of it."
-    footnote += f" Shares are averaged over the types of {conditions}." * bool(conditions)
+    if conditions:
+        footnote += f" Shares are averaged over the types of {conditions}."
     return view | {"types": _types(findings, mechanism), "footnote": footnote}
 
 

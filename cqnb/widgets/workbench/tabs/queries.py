@@ -7,9 +7,9 @@ from cqnb.errors import CqnbError, ParseError, listing
 from cqnb.query.named import ate
 from cqnb.query.parser import parse
 from cqnb.widgets.workbench import curves, questions
-from cqnb.widgets.workbench.curves import Curve
+from cqnb.widgets.workbench.curves import AnswerCurve
 from cqnb.widgets.workbench.findings import Findings
-from cqnb.widgets.workbench.questions import Question
+from cqnb.widgets.workbench.questions import LabeledQuery
 from cqnb.widgets.workbench.state import State
 
 _LONE_CHART_HEIGHT = 230
@@ -43,7 +43,7 @@ def headline(findings: Findings) -> dict[str, Any] | None:
     return first[0] | {"chart": None} if first and first[0].get("answer") else None
 
 
-def card(findings: Findings, question: Question) -> dict[str, Any]:
+def card(findings: Findings, question: LabeledQuery) -> dict[str, Any]:
     """One query with its answer, or its error, or neither while there is no fit."""
     label, text = question
     heading: dict[str, Any] = {"label": label, "text": text}
@@ -71,7 +71,7 @@ def card(findings: Findings, question: Question) -> dict[str, Any]:
         shown = {"before": before} | shown
     if findings.state.world:
         with suppress(CqnbError):  # the simulated world may lack the query's nodes
-            shown["truth"] = Curve.of(findings.state.world.query(text)["mean"])
+            shown["truth"] = AnswerCurve.of(findings.state.world.query(text)["mean"])
     legend = [
         {"source": source, "label": name, "mean": shown[source].text(shown[source].mean)}
         for source, name in _LABELS.items()

@@ -11,7 +11,7 @@ from cqnb.widgets.editor.storage import SavedFile
 _UNSAVED = "Not saved"
 
 
-class Session:
+class SavedHistory:
     """Every edit starts from what the file holds now, and ends in the file.
 
     ``status`` and ``banner`` say how that went: the first quietly, the second not.
