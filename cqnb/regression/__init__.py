@@ -1,0 +1,1 @@
+"""The regression method: each node regressed on the nodes before it."""

@@ -1,0 +1,120 @@
+"""Completed copies of a table whose predictors have blanks, missing at random.
+
+A Gibbs sampler alternates between the regressions' coefficients and the blanks. A blank's
+candidates come from its own node's regression, and are weighed by how well they explain the nodes
+that it predicts. So curves and interactions hold in the filled rows as in the others.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cqnb.arrays import Floats, Indices
+from cqnb.errors import CqnbError
+from cqnb.regression.fitting.learning import Learned, learn, learn_to_predict
+from cqnb.regression.fitting.links import Link
+from cqnb.regression.fitting.observations import Observations, slices
+from cqnb.regression.fitting.regression import Regression, assemble, observations
+from cqnb.tables import Table
+
+CANDIDATES = 16
+WARM_UP = 6
+CHOOSE_TERMS_AT = (0, 3)  # sweeps; the others only refit the coefficients
+
+
+def fill_blanks(table: Table, predictors: Mapping[str, Sequence[str]], *, seed: int) -> list[Table]:
+    """The table itself if no predictor has a blank, and otherwise 5, 10 or 20 completed copies.
+
+    ``predictors`` has an entry for every node. A node that predicts nothing keeps its blanks: its
+    regression on the rows that show it is all that they could add.
+    """
+    used = {name for names in predictors.values() for name in names}
+    blanks = {
+        name: rows
+        for name in predictors
+        if name in used and len(rows := np.flatnonzero(np.isnan(table.columns[name].values)))
+    }
+    if not blanks:
+        return [table]
+    share = len(np.unique(np.concatenate(list(blanks.values())))) / len(table)
+    copies = 5 if share < 0.03 or len(table) > 100_000 else 10 if share < 0.1 else 20
+    spacing = 2 if max(map(len, blanks.values())) > 0.25 * len(table) else 1
+    sampler = BlankSampler(table, predictors, blanks, np.random.default_rng(seed))
+    completed = []
+    for sweep in range(WARM_UP + copies * spacing):
+        sampler.sweep(choose_terms=sweep in CHOOSE_TERMS_AT)
+        if sweep >= WARM_UP and (sweep - WARM_UP) % spacing == spacing - 1:
+            completed.append(sampler.table)
+    return completed
+
+
+class BlankSampler:
+    def __init__(
+        self,
+        table: Table,
+        predictors: Mapping[str, Sequence[str]],
+        blanks: Mapping[str, Indices],
+        rng: np.random.Generator,
+    ) -> None:
+        self.table, self.blanks, self.rng = table, blanks, rng
+        self.children = {
+            name: [child for child, names in predictors.items() if name in names] for name in blanks
+        }
+        self.roots = [name for name, names in predictors.items() if not names]
+        used = {name for names in predictors.values() for name in names}
+        needed = [*blanks, *(child for names in self.children.values() for child in names)]
+        # Roots may be correlated though no arrow says so, so each is regressed on the others.
+        self.predictors = {
+            name: predictors[name] or [root for root in self.roots if root != name and root in used]
+            for name in needed
+        }
+        self.regressions: dict[str, Regression] = {}
+        for name, rows in blanks.items():
+            seen = np.delete(table.columns[name].values, rows)
+            if not len(seen):
+                raise CqnbError(f"Column {name!r} is blank in every row. Mark the node as latent.")
+            self._fill(name, rng.choice(seen, len(rows)))
+
+    def sweep(self, *, choose_terms: bool) -> None:
+        for name in self.predictors:
+            self.regressions[name] = self._regression(name, choose_terms)
+        for name, rows in self.blanks.items():
+            drawn = [self._draw(name, rows[part]) for part in slices(len(rows), 5000)]
+            self._fill(name, np.concatenate(drawn))
+
+    def _regression(self, name: str, choose_terms: bool) -> Regression:
+        """A node's regression on the table as now filled, with one draw."""
+        column, names = self.table.columns[name], self.predictors[name]
+        data = observations(self.table, column, names)
+        seed = int(self.rng.integers(2**32))
+        if not choose_terms:
+            return self.regressions[name].refitted(data, seed)
+        treatments = [each for each in names if each not in self.roots]
+
+        def method(rows: Observations, link: Link) -> Learned:
+            if name in self.roots:
+                return learn_to_predict(rows, link, 1)
+            return learn(rows, link, treatments, propensity=False)
+
+        return assemble(column, data, method, 1, seed)
+
+    def _draw(self, name: str, rows: Indices) -> Floats:
+        """Choose between each blank's present value and new candidates."""
+        values = {each: column.values[rows] for each, column in self.table.columns.items()}
+        own = self.regressions[name].take(np.zeros(CANDIDATES, dtype=np.intp))
+        fresh = own.simulate(values, self.rng)
+        candidates = values[name] = np.vstack([values[name], fresh])
+        heights = self.rng.gumbel(size=candidates.shape)
+        for child in self.children[name]:
+            seen = ~np.isnan(values[child])
+            density = self.regressions[child].log_density(values, np.nan_to_num(values[child]))
+            heights += np.where(seen, density, 0)
+        return candidates[heights.argmax(axis=0), np.arange(len(rows))]
+
+    def _fill(self, name: str, drawn: Floats) -> None:
+        column = self.table.columns[name]
+        values = column.values.copy()
+        values[self.blanks[name]] = drawn
+        columns = {**self.table.columns, name: replace(column, values=values)}
+        self.table = replace(self.table, columns=columns)

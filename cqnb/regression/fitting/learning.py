@@ -1,0 +1,143 @@
+"""From observations to a fitted surface: propensities, terms, coefficients and their draws."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cqnb.arrays import Floats
+from cqnb.regression.fitting.links import Link
+from cqnb.regression.fitting.observations import Observations
+from cqnb.regression.fitting.predictors import FEW_LEVELS
+from cqnb.regression.fitting.selection import TermChooser
+from cqnb.regression.fitting.solver import Solution, TermMatrix, recentre, solve
+from cqnb.regression.fitting.surface import Surface, with_propensities
+from cqnb.regression.fitting.terms import spans
+from cqnb.regression.fitting.uncertainty import ScoreSpread, deviations, score_spread
+
+SEARCH_CELLS = 1_000_000  # rows times predictors from which the terms are chosen
+ROUNDS = 10
+PROPENSITY_ROUNDS = 3
+LEAST_FOR_PROPENSITY = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """A solution, with what turns it into a surface in the outcome's own units."""
+
+    solution: Solution
+    propensities: Mapping[str, Surface]
+    treatments: tuple[str, ...]
+    origin: float
+    unit: float
+
+    @property
+    def noise_sd(self) -> float:
+        return (self.unit or 1) * float(np.sqrt(self.solution.noise))
+
+    def surface(self) -> Surface:
+        """The best fit, as a surface with one draw."""
+        best = self.unit * self.solution.coefficients
+        best[0] += self.origin
+        return Surface(self.solution.terms, self.solution.link, best[None], best, self.propensities)
+
+    def refitted(self, data: Observations) -> "Learned":
+        """The same terms, fitted to other observations."""
+        values = with_propensities(data.values, self.propensities)
+        outcome = (data.outcome - self.origin) / (self.unit or 1)
+        data = replace(data, values=values, outcome=outcome)
+        start = self.solution
+        return replace(self, solution=solve(TermMatrix(start.terms, data), start.link, start))
+
+    def compact(self) -> "Learned":
+        """The same without the matrix of columns, which is by far its largest part."""
+        matrix = TermMatrix(self.solution.terms, self.solution.data)
+        return replace(self, solution=replace(self.solution, matrix=matrix))
+
+    def draw(self, draws: int, own: int, shared: int) -> Surface:
+        moves = deviations(self.solution, self.spread(), draws, own, shared)
+        surface = self.surface()
+        return replace(surface, coefficients=surface.best + self.unit * moves)
+
+    def spread(self) -> ScoreSpread:
+        """The spread, with the degrees of freedom of a treatment's effect, or else of the mean."""
+        terms = self.solution.terms
+        mains = [
+            span.start
+            for term, span in zip(terms, spans(terms), strict=True)
+            if term.role == "fixed" and term.predictors & set(self.treatments)
+        ]
+        contrast = np.zeros(self.solution.matrix.width)
+        contrast[mains[0] if mains else 0] = 1
+        return score_spread(self.solution, contrast)
+
+
+def learn(
+    data: Observations, link: Link, treatments: Collection[str] = (), *, propensity: bool = True
+) -> Learned:
+    """Choose the terms and fit them. On many rows, a sample of them chooses the terms."""
+    standardised, origin, unit = _standardised(data, link)
+    sample = _search_sample(standardised, link)
+    propensities = _propensities(sample, treatments) if propensity else {}
+    extended = replace(sample, values=with_propensities(sample.values, propensities))
+    chooser = TermChooser(extended, link, treatments, propensities)
+    solution = chooser.complete(chooser.grow(chooser.linear(), ROUNDS))
+    learned = Learned(solution, propensities, tuple(treatments), origin, unit)
+    if len(sample) < len(data):
+        learned = learned.refitted(data)
+    return replace(learned, solution=recentre(learned.solution))
+
+
+def learn_to_predict(data: Observations, link: Link, rounds: int) -> Learned:
+    """A lighter fit, for a surface whose coefficients no query reads."""
+    data, origin, unit = _standardised(data, link)
+    chooser = TermChooser(_search_sample(data, link), link)
+    return Learned(chooser.grow(chooser.linear(shrink=True), rounds), {}, (), origin, unit)
+
+
+def _standardised(data: Observations, link: Link) -> tuple[Observations, float, float]:
+    if link is Link.LOGIT:
+        return data, 0.0, 1.0
+    origin = float(data.average(data.outcome))
+    unit = data.spread(data.outcome) if np.ptp(data.outcome) else 0.0
+    return data.explaining((data.outcome - origin) / (unit or 1)), origin, unit
+
+
+def _search_sample(data: Observations, link: Link) -> Observations:
+    """At most so many rows. A rare answer keeps all its rows, which only moves the intercept."""
+    most = int(np.clip(SEARCH_CELLS // (len(data.values) + 1), 10_000, 40_000))
+    if len(data) <= most:
+        return data
+    order = np.random.default_rng(0).permutation(len(data))
+    if link is Link.IDENTITY:
+        return data.select(np.sort(order[:most]))
+    rarer, commoner = sorted((order[data.outcome[order] == y] for y in (0, 1)), key=len)
+    rarer = rarer[: max(most // 10, len(rarer) * most // len(data))]
+    return data.select(np.sort(np.r_[rarer, commoner[: most - len(rarer)]]))
+
+
+def _propensities(data: Observations, treatments: Collection[str]) -> dict[str, Surface]:
+    """Each treatment's fitted value given the other predictors, by a name that no node has.
+
+    As a predictor it carries, unshrunk, the one direction in which shrinkage would confound.
+    """
+    covariates = {name: x for name, x in data.values.items() if name not in treatments}
+    if not covariates or data.size < LEAST_FOR_PROPENSITY:
+        return {}
+    targets: dict[str, tuple[Floats, Link]] = {}
+    for name in treatments:
+        x, labels = data.values[name], data.labels.get(name)
+        if labels is not None and len(labels) == 2:
+            targets[f"propensity({name})"] = x, Link.LOGIT
+        elif labels is None or name in data.ordered:
+            targets[f"expected({name})"] = x, Link.IDENTITY
+        elif len(labels) <= FEW_LEVELS:
+            for place, label in enumerate(labels):
+                targets[f"propensity({name} = {label})"] = x == place, Link.LOGIT
+    found = {}
+    for name, (x, link) in targets.items():
+        inputs = replace(data, values=covariates).explaining(x)
+        while name in data.values:
+            name += "'"
+        found[name] = learn_to_predict(inputs, link, PROPENSITY_ROUNDS).surface()
+    return found

@@ -1,0 +1,174 @@
+"""The terms of a regression: functions of one predictor each, and their products.
+
+Called on values of any shape, a piece or a term returns its columns along a new first axis.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from cqnb.arrays import Floats
+from cqnb.regression.fitting.observations import Values
+
+
+@dataclass(frozen=True)
+class Line:
+    """The predictor itself, standardised."""
+
+    predictor: str
+    centre: float
+    unit: float
+    width = 1
+
+    @property
+    def label(self) -> str:
+        return self.predictor
+
+    def __call__(self, x: Any) -> Floats:
+        return ((x - self.centre) / self.unit)[None]
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """Whether the predictor exceeds ``cut``, less the share of cases in which it does."""
+
+    predictor: str
+    cut: float
+    share: float
+    width = 1
+
+    @property
+    def label(self) -> str:
+        return f"({self.predictor} > {self.cut:.6g})"
+
+    def __call__(self, x: Any) -> Floats:
+        return ((x > self.cut) - self.share)[None]
+
+
+@dataclass(frozen=True)
+class Levels:
+    """An indicator for each of some values, less its share of the cases."""
+
+    predictor: str
+    values: tuple[float, ...]
+    shares: tuple[float, ...]
+    names: tuple[str, ...]
+
+    @property
+    def width(self) -> int:
+        return len(self.values)
+
+    @property
+    def label(self) -> str:
+        if self.width == 1:
+            return f"({self.predictor} = {self.names[0]})"
+        return f"levels({self.predictor})"
+
+    def __call__(self, x: Any) -> Floats:
+        shape = (-1,) + (1,) * x.ndim
+        return (x == np.reshape(self.values, shape)) - np.reshape(self.shares, shape)
+
+    def only(self, place: int) -> "Levels":
+        one = slice(place, place + 1)
+        return Levels(self.predictor, self.values[one], self.shares[one], self.names[one])
+
+
+@dataclass(frozen=True, eq=False)
+class Bends:
+    """Departures from the predictor's line, smoothest first, that bend only at ``knots``."""
+
+    line: Line
+    knots: Floats
+    mixing: Floats
+    label: str
+
+    @property
+    def predictor(self) -> str:
+        return self.line.predictor
+
+    @property
+    def width(self) -> int:
+        return len(self.mixing)
+
+    def __call__(self, x: Any) -> Floats:
+        return (self.mixing @ kinks(self.line(x).ravel(), self.knots)).reshape(-1, *x.shape)
+
+
+def kinks(x: Floats, knots: Floats) -> Floats:
+    """A constant, ``x``, and its distance from each knot."""
+    columns = np.empty((len(knots) + 2, len(x)))
+    columns[0], columns[1] = 1, x
+    np.abs(np.subtract(x, knots[:, None], out=columns[2:]), out=columns[2:])
+    return columns
+
+
+Piece: TypeAlias = Line | Threshold | Levels | Bends
+Role: TypeAlias = Literal["fixed", "pooled", "found"]
+
+
+@dataclass(frozen=True)
+class Term:
+    """A product of pieces, of which at most one has several columns. No pieces: the intercept.
+
+    A "fixed" term has a weak prior. The others have a prior scale that is learned from the data
+    and shared by all terms with the same ``group``, or their own if that is empty.
+    """
+
+    pieces: tuple[Piece, ...]
+    role: Role = "fixed"
+    group: str = ""
+
+    @property
+    def width(self) -> int:
+        return max((piece.width for piece in self.pieces), default=1)
+
+    @property
+    def label(self) -> str:
+        return ":".join(piece.label for piece in self.pieces) or "intercept"
+
+    @property
+    def predictors(self) -> frozenset[str]:
+        return frozenset(piece.predictor for piece in self.pieces)
+
+    @property
+    def column_labels(self) -> list[str]:
+        if self.width == 1:
+            return [self.label]
+        wide = max(self.pieces, key=lambda piece: piece.width)
+        names = wide.names if isinstance(wide, Levels) else range(1, self.width + 1)
+        return [f"{self.label}[{name}]" for name in names]
+
+
+class Columns:
+    """Evaluates terms at given values, and each piece only once."""
+
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self._pieces: dict[Piece, Floats] = {}
+
+    def of_piece(self, piece: Piece) -> Floats:
+        if piece not in self._pieces:
+            self._pieces[piece] = piece(np.atleast_1d(self.values[piece.predictor]))
+        return self._pieces[piece]
+
+    def of(self, pieces: tuple[Piece, ...]) -> Floats:
+        if not pieces:
+            return np.ones((1, 1))
+        return reduce(np.multiply, map(self.of_piece, pieces))
+
+    def matrix(self, terms: "tuple[Term, ...] | list[Term]", rows: int) -> Floats:
+        """The terms' columns, of shape (columns, rows)."""
+        matrix = np.empty((sum(term.width for term in terms), rows))
+        for term, span in zip(terms, spans(terms), strict=True):
+            matrix[span] = self.of(term.pieces)
+        return matrix
+
+
+def spans(terms: tuple[Term, ...] | list[Term]) -> list[slice]:
+    """Where each term's columns lie among those of all."""
+    found, start = [], 0
+    for term in terms:
+        found.append(slice(start, start := start + term.width))
+    return found

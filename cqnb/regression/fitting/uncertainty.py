@@ -1,0 +1,116 @@
+"""Draws of the coefficients whose spread holds under unequal noise, weights and clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import gammaincinv
+
+from cqnb.arrays import Floats
+from cqnb.regression.fitting.links import Link
+from cqnb.regression.fitting.solver import Solution, row_variances, weighted_gram
+
+MOST_CLUSTERS = 1000  # more are merged, which keeps the sum of their scores' variances
+LEAST_FREEDOM = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreSpread:
+    """How much the log posterior's gradient varies between samples.
+
+    ``between`` has a row for each cluster, and ``covariance`` holds the rest, with the prior's
+    share. ``freedom`` is the degrees of freedom with which all this is known.
+    """
+
+    covariance: Floats
+    between: Floats
+    freedom: float
+
+
+def score_spread(solution: Solution, contrast: Floats) -> ScoreSpread:
+    """The middle of the sandwich. Its degrees of freedom are those of ``contrast``."""
+    data, prior = solution.data, np.diag(1 / solution.prior_variances)
+    no_clusters = np.zeros((0, len(prior)))
+    if solution.link is Link.LOGIT and data.weights is None and data.clusters is None:
+        return ScoreSpread(solution.information + prior, no_clusters, np.inf)
+    direction = solution.covariance @ contrast
+    if data.clusters is not None:
+        return _clustered(solution, prior, direction)
+    covariance, influences, leverages = prior, [], []
+    for rows, chunk in solution.matrix.chunks():
+        counts, information = data.counts[rows], solution.row_information[rows]
+        leverage = (row_variances(solution.covariance, chunk) * information / counts).clip(max=1)
+        expected = information * data.mass[rows] / counts
+        # A residual says less about its row's noise, the more that the row pulled the fit.
+        seen = solution.row_scores[rows] ** 2 / counts
+        covariance = covariance + weighted_gram(
+            chunk, (1 + leverage) * seen + leverage**2 * expected
+        )
+        influences.append((direction @ chunk) ** 2 * expected / counts)
+        leverages.append(leverage)
+    freedom = _freedom(np.concatenate(influences), np.concatenate(leverages), data.counts)
+    return ScoreSpread(covariance, no_clusters, freedom)
+
+
+def _clustered(solution: Solution, prior: Floats, direction: Floats) -> ScoreSpread:
+    """Sum the scores by cluster, after restoring what the fit took from each cluster's mean."""
+    assert solution.data.clusters is not None
+    places = np.unique(solution.data.clusters, return_inverse=True)[1] % MOST_CLUSTERS
+    number, information = int(places.max()) + 1, solution.row_information
+    scores, totals = np.zeros((2, number, len(prior)))
+    influences = np.zeros(number)
+    for rows, chunk in solution.matrix.chunks():
+        where = (places[rows], np.arange(chunk.shape[1]))
+        shape = (number, chunk.shape[1])
+        scores += csr_array((solution.row_scores[rows], where), shape) @ chunk.T
+        totals += csr_array((information[rows], where), shape) @ chunk.T
+        influences += np.bincount(
+            places[rows], (direction @ chunk) ** 2 * information[rows], number
+        )
+    sizes = np.bincount(places, information) + 1e-12
+    means = totals / sizes[:, None]
+    leverage = (row_variances(solution.covariance, means.T) * sizes).clip(max=1)
+    residuals = np.bincount(places, solution.row_scores)
+    within = scores - means * residuals[:, None]
+    left = max(solution.data.size - solution.freedom.sum(), 1) / solution.data.size
+    within /= np.sqrt(left * (1 - 1 / max(number, 2)))
+    between = within + means * (residuals * np.sqrt(1 + leverage))[:, None]
+    typical = np.sum(residuals**2 / sizes) / max(np.sum(1 - leverage), 1e-6)
+    unseen = weighted_gram(means.T, leverage**2 * sizes * max(typical, 1))
+    freedom = _freedom(influences, np.maximum(leverage, 1 / number), np.ones(number))
+    return ScoreSpread(prior + unseen, between, freedom)
+
+
+def _freedom(influences: Floats, leverages: Floats, counts: Floats) -> float:
+    """Satterthwaite's degrees of freedom: the units that carry a contrast, less those used up."""
+    total = counts @ influences
+    if total <= 0:
+        return np.inf
+    shares = influences / total
+    return max(float(counts @ (shares * (1 - leverages)) / (counts @ shares**2)), LEAST_FREEDOM)
+
+
+def deviations(
+    solution: Solution, spread: ScoreSpread, draws: int, own: int, shared: int
+) -> Floats:
+    """Draws of the coefficients less their centre, in mirrored pairs.
+
+    Regressions with the same ``shared`` seed move together as far as their clusters do.
+    """
+    half = (draws + 1) // 2
+    rng, common = np.random.default_rng([shared, own]), np.random.default_rng(shared)
+    root = np.linalg.cholesky(_steadied(spread.covariance))
+    moves = rng.standard_normal((half, len(root))) @ (root.T @ solution.covariance)
+    order, quantiles = common.permutation(2 * half)[:draws], common.random(half)
+    if len(spread.between):
+        multipliers = common.standard_normal((len(spread.between), half)).T
+        moves += multipliers @ (spread.between @ solution.covariance)
+    if spread.freedom < 200:
+        shape = spread.freedom / 2
+        moves *= np.sqrt(shape / gammaincinv(shape, quantiles))[:, None]
+    return np.concatenate([moves, -moves])[order]
+
+
+def _steadied(covariance: Floats) -> Floats:
+    """Keep rounding from making a covariance of collinear columns indefinite."""
+    return covariance + np.diag(1e-13 * np.diag(covariance))
