@@ -6,7 +6,7 @@ from os import PathLike
 
 from cqnb.errors import CqnbError
 from cqnb.widgets.editor.document import Document, History
-from cqnb.widgets.editor.storage import SavedFile
+from cqnb.widgets.editor.storage import SavedFile, Upgrade
 
 _UNSAVED = "Not saved"
 
@@ -17,8 +17,10 @@ class SavedHistory:
     ``status`` and ``banner`` say how that went: the first quietly, the second not.
     """
 
-    def __init__(self, start: Document, path: str | PathLike[str] | None) -> None:
-        self.file = None if path is None else SavedFile(path)
+    def __init__(
+        self, start: Document, path: str | PathLike[str] | None, upgrade: Upgrade | None
+    ) -> None:
+        self.file = None if path is None else SavedFile(path, upgrade)
         self.status = self.banner = self._lasting_banner = ""
         saved = self.file and self.file.news()
         self.history = History(saved or start)

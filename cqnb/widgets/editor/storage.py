@@ -1,9 +1,11 @@
 """The file that keeps a drawing. It is never written over unless its contents have been read."""
 
 import json
+from collections.abc import Callable
 from itertools import count
 from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from cqnb.errors import CqnbError
 from cqnb.files import replacing
@@ -12,13 +14,20 @@ from cqnb.widgets.editor.document import Document
 from cqnb.widgets.editor.placing import placed
 
 FORMAT, VERSION = "cqnb-editor", 1
+SETTINGS_VERSION = 2  # in version 1, a workbench's settings meant the legacy prior
+
+Upgrade: TypeAlias = Callable[[Document], Document]
 
 
 class SavedFile:
-    """A path, and what it held when this editor last read or wrote it."""
+    """A path, and what it held when this editor last read or wrote it.
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    ``upgrade`` brings settings of version 1 up to date. Without it they keep their version.
+    """
+
+    def __init__(self, path: str | PathLike[str], upgrade: Upgrade | None = None) -> None:
         self.path = Path(path).expanduser().resolve()
+        self._upgrade, self._settings_version = upgrade, SETTINGS_VERSION
         self._seen = b""
         if not self.path.parent.is_dir():
             raise CqnbError(f"There is no folder {self.path.parent} to save in. Create it first.")
@@ -27,8 +36,8 @@ class SavedFile:
         """The file's document, if it has changed since the last look. A blank file holds none."""
         try:
             content = self.path.read_bytes() if self.path.exists() else b""
-            document = _decode(content) if content.strip() and content != self._seen else None
-        except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
+            document = self._read(content) if content.strip() and content != self._seen else None
+        except (OSError, ValueError, TypeError, AttributeError, KeyError, RecursionError) as error:
             raise CqnbError(
                 f"{self.path.name} cannot be read as a saved drawing, so it is left as it is. "
                 f"Repair it or choose another path. The cause: {error}"
@@ -38,7 +47,8 @@ class SavedFile:
 
     def write(self, document: Document) -> None:
         """Save the document in one step."""
-        saved = {"format": FORMAT, "version": VERSION, **document.contents}
+        versions = {"version": VERSION, "settings_version": self._settings_version}
+        saved = {"format": FORMAT, **versions, **document.contents}
         text = json.dumps(saved, indent=2, ensure_ascii=False) + "\n"
         content = text.encode(errors="surrogatepass")
         with replacing(self.path) as scratch:
@@ -48,11 +58,22 @@ class SavedFile:
     def spare(self) -> "SavedFile":
         """A file beside this one that does not exist yet."""
         paths = (self.path.with_stem(f"{self.path.stem}-conflict-{n}") for n in count(1))
-        return SavedFile(next(path for path in paths if not path.exists()))
+        spare = SavedFile(next(path for path in paths if not path.exists()), self._upgrade)
+        spare._settings_version = self._settings_version
+        return spare
+
+    def _read(self, content: bytes) -> Document:
+        saved = json.loads(content)
+        document, version = _decode(saved), saved.get("settings_version", 1)
+        if version not in (1, SETTINGS_VERSION):
+            raise CqnbError(f"its settings have version {version!r}. A newer cqnb may open it.")
+        if version == 1 and self._upgrade:
+            document, version = self._upgrade(document), SETTINGS_VERSION
+        self._settings_version = version
+        return document
 
 
-def _decode(content: bytes) -> Document:
-    saved = json.loads(content)
+def _decode(saved: Any) -> Document:
     if not isinstance(saved, dict) or saved.get("format") != FORMAT or "graph" not in saved:
         raise CqnbError("the editor did not write it.")
     if (version := saved.get("version")) != VERSION:

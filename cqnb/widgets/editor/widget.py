@@ -23,6 +23,7 @@ from cqnb.widgets.editor.analysis import analyze
 from cqnb.widgets.editor.document import Document, History
 from cqnb.widgets.editor.examples import EXAMPLES
 from cqnb.widgets.editor.saving import SavedHistory
+from cqnb.widgets.editor.storage import Upgrade
 from cqnb.widgets.editor.traits import Checked, View, column_names
 
 Reconcile: TypeAlias = Callable[[Document, Document, Mapping[str, str]], Document]
@@ -92,11 +93,12 @@ class DagEditor(anywidget.AnyWidget):
         max_parents: int | None = None,
         settings: Mapping[str, Any] | None = None,
         reconcile: Reconcile | None = None,
+        upgrade: Upgrade | None = None,
     ) -> None:
         roles = {"exposure": exposure, "outcome": outcome, "adjusted": adjusted}
         parts = {"dag": dag, **roles, "signs": signs, "settings": settings}
         given = {name: value for name, value in parts.items() if value is not None}
-        self._saved: SavedHistory = SavedHistory(_updated(Document(DAG()), given), path)
+        self._saved: SavedHistory = SavedHistory(_updated(Document(DAG()), given), path, upgrade)
         self._lock = threading.RLock()  # some kernels handle messages beside a running cell
         self._analyzed: object = None
         self.reconcile = reconcile

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -31,6 +32,7 @@ from cqnb.widgets.workbench.session import Session
 from cqnb.widgets.workbench.state import Start, State
 from cqnb.widgets.workbench.tabs import TABS
 from cqnb.widgets.workbench.tabs.queries import card
+from cqnb.widgets.workbench.upgrading import with_legacy_prior
 from cqnb.widgets.workbench.worker import Task
 
 _POSTER_WAIT = 4  # seconds that displaying waits for a fit to put in the still picture
@@ -82,6 +84,7 @@ class Workbench(ChartWidget):
             dag = dag.replace(exposure=roles[0], outcome=roles[1])
         editor = DagEditor(
             dag, path=path, height=height, signs=signs, reconcile=self._reconcile,
+            upgrade=partial(with_legacy_prior, start.model),
             compact=True, signs_enabled=True, max_parents=MAX_PARENTS,
         )  # fmt: skip
         self._start = start

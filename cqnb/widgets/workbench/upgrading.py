@@ -1,0 +1,26 @@
+"""Settings of version 1, which keep the prior that was the default when they were saved."""
+
+from cqnb.graph import DAG
+from cqnb.widgets.editor import Document
+from cqnb.widgets.workbench.assumptions import Stored, bare
+
+
+def with_legacy_prior(from_cell: Stored | None, document: Document) -> Document:
+    """The document with that prior named in its model, and in any world that it simulated."""
+    settings = dict(document.settings)
+    if document.dag.observed:
+        settings["model"] = _upgraded(settings.get("model", from_cell), document.dag)
+    if world := (settings.get("counts") or {}).get("world"):
+        upgraded = world | {"model": _upgraded(world["model"], DAG(world["graph"]))}
+        settings["counts"] = settings["counts"] | {"world": upgraded}
+    return document.replace(settings=settings)
+
+
+def _upgraded(stored: Stored | None, dag: DAG) -> Stored:
+    stored = stored or {"graph": bare(dag).statement, "types": {}, "steps": [], "renamed": {}}
+    legacy = {"distribution": "legacy"}
+    steps = [
+        (method, used | legacy if used.get("distribution") == "default" else used)
+        for method, used in stored["steps"]
+    ]
+    return stored | {"steps": [("set_priors", legacy), *steps]}
