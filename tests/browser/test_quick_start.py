@@ -20,7 +20,7 @@ def test_drawing_a_confound_moves_the_average_effect(open_notebook):
     before = posterior.get_attribute("d")
 
     bench.editor.connect("X", "Y", confound=True)
-    assert bench.answer() == pytest.approx((0.555, 0.10), abs=0.016)
+    assert bench.answer() == pytest.approx((0.56, 0.12), abs=0.016)
     expect(posterior).not_to_have_attribute("d", before)
     expect(bench.cards).to_contain_text("Not identified")
     assert notebook.evaluate("[bench.fit.sampler, bench.model.dag.confounds]") == [

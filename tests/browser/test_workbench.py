@@ -206,7 +206,7 @@ def test_a_burst_of_edits_during_a_fit_ends_with_the_last_ones_answer(show, note
         expect(bench.cards).to_contain_text("Previous answer 0.65")
     finally:
         notebook.execute("patched.stop(); gate.set()")
-    assert bench.answer() == pytest.approx((0.555, 0.10), abs=0.016)
+    assert bench.answer() == pytest.approx((0.56, 0.12), abs=0.016)
     assert notebook.evaluate("bench.fit.model.dag == cqnb.DAG('Z -> X -> Y; X <-> Y')")
 
 
@@ -216,7 +216,7 @@ def test_a_result_fades_while_a_busy_kernel_has_not_seen_the_edit(show, notebook
     with notebook.kernel_held("bench.editor._lock"):
         bench.page.mouse.up()
         expect(bench.panel.locator(".wb-answer")).to_have_css("opacity", "0.25")
-    assert bench.answer()[0] == pytest.approx(0.555, abs=0.016)
+    assert bench.answer()[0] == pytest.approx(0.56, abs=0.016)
     expect(bench.panel.locator(".wb-answer")).to_have_css("opacity", "1")
 
 

@@ -14,6 +14,7 @@ from tests.design.oracles import ATE, Chain, expected_variance, experiment
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference/wide_or_deep.json").read_text())
 CHAIN = cqnb.make_model("X -> M -> Y")
+FLAT_CONFOUNDED = cqnb.make_model("X -> Y <- M -> X").set_priors(distribution="uniform")
 FAIR = CHAIN.set_priors(1e6, node="X")
 QUERIES = {"ATE": ATE, "On M": "M[X=1] - M[X=0]"}
 
@@ -56,7 +57,7 @@ def test_figure_14_2():
     ],
 )
 def test_figure_14_1(data, mean, sd, error):
-    model = cqnb.make_model("X -> Y <- M -> X").set_priors(100, node="M")
+    model = FLAT_CONFOUNDED.set_priors(100, node="M")
     row = model.update(data, seed=1).query(ATE).iloc[0]
     assert (row["mean"], row["sd"]) == pytest.approx((mean, sd), abs=error)
 
@@ -164,7 +165,7 @@ def test_a_rarely_seen_mediator_against_refits():
 
 def test_simulation_agrees_with_enumeration_when_much_is_in_hand(monkeypatch):
     """The first panel of Figure 14.1, whose posterior lies along a ridge."""
-    model = cqnb.make_model("X -> Y <- M -> X").set_priors(100, node="M")
+    model = FLAT_CONFOUNDED.set_priors(100, node="M")
     fit = model.update({"X0Y0": 1000, "X1Y1": 1000}, seed=1)
     listed = cqnb.wide_or_deep(fit, ATE, deep=10, clues="M", seed=1).iloc[0]
     monkeypatch.setattr(forecast, "MAX_ENUMERATED", 0)

@@ -17,7 +17,8 @@ from tests.widgets.workbench_driver import AGREEING, ATE
 
 
 def test_a_confound_moves_the_lipids_effect_and_undo_moves_it_back(drive):
-    driver = drive("Z -> X -> Y", cqnb.examples.lipids())
+    flat = cqnb.make_model("Z -> X -> Y").set_priors(distribution="uniform")
+    driver = drive(flat, cqnb.examples.lipids())
     first = driver.cards[0]
     assert (first["answer"]["mean"], first["verdict"]["title"]) == ("0.65", "Identified.")
     driver.draw("link", edge=["X", "<->", "Y"])
