@@ -1,6 +1,6 @@
 """The public face of a causal graph: it checks each question and hands it on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any, Self
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     import graphviz
     import networkx
     import pandas as pd
+
+    from cqnb.tables import Counts
 
 _SHOWN_AS_PICTURE = 300  # nodes and edges; a larger graph displays as text
 _PATHS_DRAWN = 200
@@ -96,7 +98,13 @@ class DAG(Graph):
         return Listing("Implied independencies", search, "No two observed nodes can be separated.")
 
     def test_independencies(
-        self, data: Any, *, alpha: float = 0.05, one_per_pair: bool = False
+        self,
+        data: Any,
+        *,
+        alpha: float = 0.05,
+        one_per_pair: bool = False,
+        counts: "Counts" = None,
+        kinds: Mapping[str, str] | None = None,
     ) -> "pd.DataFrame":
         """Test the implied independencies on a table, with Holm's correction: one row for each.
 
@@ -104,7 +112,7 @@ class DAG(Graph):
         """
         from cqnb.graph.data.independence import independence_tests
 
-        return independence_tests(self, data, alpha, one_per_pair)
+        return independence_tests(self, data, alpha, one_per_pair, counts, kinds)
 
     def markov_blanket(self, node: str) -> NodeSet:
         """The observed nodes that hold all that the others can tell about a node."""

@@ -14,11 +14,11 @@ from cqnb.graph import DAG
 from cqnb.model.beliefs import Beliefs
 from cqnb.query.binding import joiner
 from cqnb.query.questions import questions
-from cqnb.tables import as_pandas
+from cqnb.tables import Counts
 from cqnb.types.data import simulation
 from cqnb.types.data.cases import MAX_CELLS, MAX_EVENTS, Cases, as_frame
 from cqnb.types.data.likelihood import factorize
-from cqnb.types.data.reading import read_cases, read_columns, unindexed
+from cqnb.types.data.reading import read_cases, read_rows
 from cqnb.types.data.simulation import Reveal
 from cqnb.types.parameters import listing as types
 from cqnb.types.parameters.regraph import carry_over
@@ -132,18 +132,35 @@ class CausalModel(Specification, Beliefs):
             values = simulation.reveal(self.layout, values, reveal, rng)
         return as_frame(self.nodes, values)
 
-    def reveal(self, data: Any, steps: Sequence[Reveal], *, seed: Seed = None) -> pd.DataFrame:
+    def reveal(
+        self,
+        data: Any,
+        steps: Sequence[Reveal],
+        *,
+        seed: Seed = None,
+        counts: Counts = None,
+    ) -> pd.DataFrame:
         """The part of a table of cases that a study with these steps would observe."""
-        frame = as_pandas(data)
-        values, _ = read_columns(unindexed(frame, self.nodes), self.nodes)
+        values, index = read_rows(data, self.nodes, counts=counts, domains=self.layout.domains)
         seen = simulation.reveal(self.layout, values, steps, generator(seed))
-        return as_frame(self.nodes, seen).set_index(frame.index)
+        return as_frame(self.nodes, seen).set_index(index)
 
-    def read(self, data: Any) -> Cases:
+    def read(
+        self,
+        data: Any,
+        *,
+        counts: Counts = None,
+    ) -> Cases:
         """Data in any accepted form, as distinct patterns and their counts."""
-        return read_cases(self.dag, data)
+        return read_cases(self.dag, data, counts=counts, domains=self.layout.domains)
 
-    def collapse_data(self, data: Any, *, zeros: bool = True) -> pd.DataFrame:
+    def collapse_data(
+        self,
+        data: Any,
+        *,
+        zeros: bool = True,
+        counts: Counts = None,
+    ) -> pd.DataFrame:
         """Count the cases by event. ``zeros`` adds the possible events that did not occur.
 
         >>> import cqnb
@@ -153,7 +170,7 @@ class CausalModel(Specification, Beliefs):
         0  X1Y1       XY      2
         1    X0        X      1
         """
-        cases = self.read(data)
+        cases = self.read(data, counts=counts)
         if not zeros or not cases.size:
             return cases.compact()
         listed = np.exp2(np.unique(cases.values >= 0, axis=0).sum(axis=1)).sum()
@@ -165,9 +182,14 @@ class CausalModel(Specification, Beliefs):
             ~factorize(self.compiler(), cases.values).impossible() | (counts > 0)
         ).compact()
 
-    def expand_data(self, data: Any) -> pd.DataFrame:
+    def expand_data(
+        self,
+        data: Any,
+        *,
+        counts: Counts = None,
+    ) -> pd.DataFrame:
         """One row for each case, from counts of events."""
-        return self.read(data).long()
+        return self.read(data, counts=counts).long()
 
     def to_python(self) -> str:
         """An expression that builds this model."""

@@ -16,6 +16,7 @@ from cqnb.errors import CqnbError, counted, listing
 from cqnb.model.beliefs import Beliefs
 from cqnb.query.questions import Queries
 from cqnb.quiet import quiet_arviz
+from cqnb.tables import Counts
 from cqnb.types.data.cases import Cases, event_names
 from cqnb.types.data.study import Study, combine, stacked
 from cqnb.types.parameters.specification import Specification
@@ -100,14 +101,21 @@ class Fit(Beliefs):
         observed = xr.Dataset({"count": ("event", cases.counts)}, {"event": cases.events})
         return xr.DataTree.from_dict({"posterior": self.posterior, "observed_data": observed})
 
-    def update(self, data: Any, *, censored: Sequence[str] | None = None, **options: Any) -> Self:
+    def update(
+        self,
+        data: Any,
+        *,
+        censored: Sequence[str] | None = None,
+        counts: Counts = None,
+        **options: Any,
+    ) -> Self:
         """The fit to the old cases and these new ones. The options are those of ``Model.update``.
 
         The new cases are censored like the last ones unless ``censored`` says otherwise.
         """
         if censored is None:
             censored = event_names(self.model.nodes, self.studies[-1].censored)
-        studies = combine(self.studies, Study.read(self.model, data, censored))
+        studies = combine(self.studies, Study.read(self.model, data, censored, counts))
         return self.model._fit(studies, **{"sampler": self.sampler} | options)  # type: ignore[return-value]
 
     def diagnostics(self, queries: Queries | None = None) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from cqnb.model.causal_model import CausalModel
 from cqnb.model.fit import Fit
 from cqnb.progress import Progress
 from cqnb.query.questions import Queries
+from cqnb.tables import Counts
 from cqnb.types.data.study import Study
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Model(CausalModel):
         self,
         data: Any = None,
         *,
+        counts: Counts = None,
         censored: Sequence[str] | None = None,
         sampler: str = "fast",
         draws: int = 4000,
@@ -34,6 +36,7 @@ class Model(CausalModel):
     ) -> Fit:
         """The posterior given a table of cases, a table of counts, or a dict of event to count.
 
+        ``counts`` names a column of counts, or is False if each row is one case.
         ``censored`` lists events that could not have been recorded. Sampling goes on until the
         chains converge, and raises ``ConvergenceError`` after ``budget`` seconds (by default 120,
         or 600 with ``sampler="pymc"``, which passes other ``options`` to ``pymc.sample``).
@@ -45,7 +48,7 @@ class Model(CausalModel):
         0.9
         """
         return self._fit(
-            (Study.read(self, data, censored),),
+            (Study.read(self, data, censored, counts),),
             sampler=sampler,
             draws=draws,
             budget=budget,
@@ -59,6 +62,7 @@ class Model(CausalModel):
         self,
         data: Any = None,
         *,
+        counts: Counts = None,
         censored: Sequence[str] | None = None,
         queries: Queries | None = None,
     ) -> "pymc.Model":
@@ -70,7 +74,7 @@ class Model(CausalModel):
         """
         from cqnb.types.pymc_model import build
 
-        return build(self, [Study.read(self, data, censored)], queries)
+        return build(self, [Study.read(self, data, censored, counts)], queries)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to a file, which ``cqnb.load`` reads."""

@@ -10,7 +10,7 @@ from cqnb.errors import CqnbError
 from cqnb.outcomes.designs import Columns
 from cqnb.outcomes.table import PotentialOutcomes, require_table
 from cqnb.outcomes.trial import read_trial
-from cqnb.tables import indicator
+from cqnb.tables import Counts, indicator
 
 
 def response_types(table: PotentialOutcomes) -> pd.DataFrame:
@@ -36,6 +36,7 @@ def attribution_bounds(
     *,
     blocks: Columns = None,
     pairs: Columns = None,
+    counts: Counts = None,
 ) -> pd.DataFrame:
     """Bound the shares helped and hurt by an experiment's two success rates (Tian and Pearl).
 
@@ -46,7 +47,7 @@ def attribution_bounds(
     >>> attribution_bounds(data, "y", "z").loc["helped"].tolist()
     [0.5, 0.75]
     """
-    trial = read_trial(data, outcome, treatment, blocks, pairs)
+    trial = read_trial(data, outcome, treatment, blocks, pairs, counts)
     control, treated = trial.means(indicator(trial.frame, outcome))
     helped = np.array([max(0.0, treated - control), min(treated, 1 - control)])
     with np.errstate(invalid="ignore"):

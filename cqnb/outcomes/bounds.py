@@ -14,7 +14,7 @@ from cqnb.outcomes.common import Flags, Result, TooFewError, span, two
 from cqnb.outcomes.designs import Columns
 from cqnb.outcomes.difference import Estimate, estimate
 from cqnb.outcomes.trial import Trial, read_trial
-from cqnb.tables import indicator, rows
+from cqnb.tables import Counts, indicator, rows
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +53,7 @@ def worst_case_bounds(
     blocks: Columns = None,
     pairs: Columns = None,
     level: float = 0.95,
+    counts: Counts = None,
 ) -> Bounds:
     """Manski's bounds on the average effect: put every blank outcome at one of its ``limits``.
 
@@ -62,7 +63,7 @@ def worst_case_bounds(
     >>> bounds.low, bounds.high
     (0.5, 1.0)
     """
-    trial = read_trial(data, outcome, treatment, blocks, pairs, missing=True)
+    trial = read_trial(data, outcome, treatment, blocks, pairs, counts, missing=True)
     return worst_case(trial, limits, level)
 
 
@@ -75,6 +76,7 @@ def trimming_bounds(
     blocks: Columns = None,
     pairs: Columns = None,
     level: float = 0.95,
+    counts: Counts = None,
 ) -> Bounds:
     """Lee's bounds on the effect among the units that would be seen in either arm.
 
@@ -86,7 +88,9 @@ def trimming_bounds(
     >>> round(bounds.low, 6), round(bounds.high, 6)
     (2.0, 5.5)
     """
-    trial = read_trial(data, outcome, treatment, blocks, pairs, missing=True)
+    trial = read_trial(
+        data, outcome, treatment, blocks, pairs, counts, missing=True, also=[selected]
+    )
     if selected is not None:
         chosen = indicator(trial.frame, selected)
         if (blank := chosen & ~trial.seen).any():

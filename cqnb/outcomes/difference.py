@@ -12,6 +12,7 @@ from cqnb.arrays import Floats, proportion
 from cqnb.outcomes.common import Result, TooFewError, figure, span
 from cqnb.outcomes.designs import Columns
 from cqnb.outcomes.trial import Trial, read_trial
+from cqnb.tables import Counts
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,6 +62,7 @@ def difference_in_means(
     blocks: Columns = None,
     pairs: Columns = None,
     level: float = 0.95,
+    counts: Counts = None,
 ) -> Estimate:
     """Estimate the average effect. Name the ``blocks`` or ``pairs`` that assignment used.
 
@@ -69,7 +71,7 @@ def difference_in_means(
     >>> result.estimate, round(result.se, 3)
     (5.0, 1.291)
     """
-    trial = read_trial(data, outcome, treatment, blocks, pairs)
+    trial = read_trial(data, outcome, treatment, blocks, pairs, counts)
     return estimate(trial, trial.y, level)
 
 

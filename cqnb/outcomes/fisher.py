@@ -17,7 +17,7 @@ from cqnb.outcomes.estimators import STATISTICS
 from cqnb.outcomes.replay import Estimator, prepare
 from cqnb.outcomes.table import PotentialOutcomes
 from cqnb.outcomes.trial import Trial, read_trial
-from cqnb.tables import column
+from cqnb.tables import Counts, column
 
 _ALTERNATIVES = ["two-sided", "greater", "less", "doubled"]
 
@@ -67,6 +67,7 @@ def randomization_test(
     method: str = "auto",
     simulations: int | None = None,
     seed: Seed = None,
+    counts: Counts = None,
 ) -> RandomizationTest:
     """Test that every unit's effect equals ``effect``, by running the assignment again.
 
@@ -81,7 +82,7 @@ def randomization_test(
     alternative = one_of("alternative", str(alternative).replace("_", "-"), _ALTERNATIVES)
     if design is not None and (blocks is not None or pairs is not None):
         raise CqnbError("Give design=, or blocks= or pairs=, not both.")
-    trial = read_trial(data, outcome, treatment, blocks, pairs)
+    trial = read_trial(data, outcome, treatment, blocks, pairs, counts)
     lottery = trial.urns if design is None else lottery_of(design, trial.frame)
     if not lottery.allows(trial.z):
         raise CqnbError(

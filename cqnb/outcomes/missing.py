@@ -21,7 +21,7 @@ from cqnb.outcomes.designs import Columns, named
 from cqnb.outcomes.difference import Estimate, difference_in_means, estimate
 from cqnb.outcomes.lotteries import Urns
 from cqnb.outcomes.trial import Trial, read_trial
-from cqnb.tables import groups, numeric, records
+from cqnb.tables import Counts, groups, numeric, read_records
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -61,6 +61,7 @@ def attrition(
     blocks: Columns = None,
     pairs: Columns = None,
     level: float = 0.95,
+    counts: Counts = None,
 ) -> Attrition:
     """Compare complete cases, dropping broken pairs, trimming bounds and worst-case bounds.
 
@@ -70,7 +71,7 @@ def attrition(
     >>> attrition(data, "y", "z").table.low.round(2).to_dict()
     {'Complete cases': 0.67, 'Trimming bounds': 0.5, 'Worst-case bounds': 0.33}
     """
-    trial = read_trial(data, outcome, treatment, blocks, pairs, missing=True)
+    trial = read_trial(data, outcome, treatment, blocks, pairs, counts, missing=True)
     found = [_point("Complete cases", _complete_cases(trial, level))]
     notes = []
     if (trial.urns.sizes == 2).all():
@@ -78,8 +79,10 @@ def attrition(
         if (np.bincount(trial.urns.codes, trial.seen) == 2).sum() < 2:
             notes.append("dropping pairs, which needs two intact pairs")
         else:
-            intact = drop_pairs(trial.frame, outcome, pairs)
-            result = difference_in_means(intact, outcome, treatment, pairs=pairs, level=level)
+            intact = drop_pairs(trial.frame, outcome, pairs, counts=False)
+            result = difference_in_means(
+                intact, outcome, treatment, pairs=pairs, level=level, counts=False
+            )
             found.append(_point("Dropping pairs", result))
     found.append(trimmed(trial, level))
     if limits is not None or has_natural_limits(trial):
@@ -92,13 +95,19 @@ def attrition(
     return Attrition(*shares, level, table, tuple(notes))
 
 
-def drop_pairs(data: Any, outcome: Hashable, pairs: Columns) -> pd.DataFrame:
+def drop_pairs(
+    data: Any,
+    outcome: Hashable,
+    pairs: Columns,
+    *,
+    counts: Counts = None,
+) -> pd.DataFrame:
     """Keep only the pairs in which both outcomes are present. This does not remove the bias.
 
     >>> drop_pairs({"y": [1, None, 3, 4], "pair": [1, 1, 2, 2]}, "y", "pair").y.tolist()
     [3.0, 4.0]
     """
-    frame = records(data)
+    frame = read_records(data, [outcome, pairs], counts)
     codes, labels = groups(frame, pairs)
     sizes = np.bincount(codes)
     seen = np.bincount(codes, ~np.isnan(numeric(frame, outcome, missing=True)))

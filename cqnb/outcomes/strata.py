@@ -12,7 +12,7 @@ from cqnb.arrays import Floats, Indices
 from cqnb.errors import CqnbError, listing
 from cqnb.outcomes.common import Flags, Result, figure
 from cqnb.outcomes.table import PotentialOutcomes, arms, potential_outcomes, require_table, units
-from cqnb.tables import column, fold, numeric, rows
+from cqnb.tables import Counts, column, fold, numeric, rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -94,6 +94,7 @@ def two_stage(
     *,
     name: str = "first",
     count: Hashable | None = None,
+    counts: Counts = None,
 ) -> TwoStage:
     """Describe an outcome that responds to both the treatment and an earlier stage.
 
@@ -108,9 +109,12 @@ def two_stage(
     """
     if not isinstance(second, Mapping) or not second:
         raise CqnbError("second must map each level to two columns, as in {0: ('a0', 'a1')}.")
-    frame = units(data, count)
     pairs = {level: arms(f"second[{level!r}]", pair) for level, pair in second.items()}
-    table = potential_outcomes(frame, *next(iter(pairs.values())), after={name: first})
+    used = [*arms(name, first), *(label for pair in pairs.values() for label in pair)]
+    frame = units(data, used, count if counts is None else counts)
+    table = potential_outcomes(
+        frame, *next(iter(pairs.values())), after={name: first}, counts=False
+    )
     stage = table.variable(name)
     y, found = np.full(stage.shape, np.nan), []
     for level, pair in pairs.items():

@@ -9,10 +9,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cqnb.arrays import Floats, number
-from cqnb.checks import whole
 from cqnb.errors import CqnbError, listing, unknown
-from cqnb.outcomes.common import MAX_UNITS, Flags, Result, TooFewError, figure, is_treated, two
-from cqnb.tables import column, find_column, fold, groups, indicator, numeric, records, rows
+from cqnb.outcomes.common import Flags, Result, TooFewError, figure, is_treated, two
+from cqnb.tables import (
+    Counts,
+    column,
+    find_column,
+    fold,
+    groups,
+    indicator,
+    numeric,
+    read_frame,
+    read_records,
+    rows,
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -183,18 +193,18 @@ def potential_outcomes(
     after: Mapping[str, tuple[Hashable, Hashable]] | None = None,
     observed: tuple[Hashable, Hashable] | None = None,
     count: Hashable | None = None,
+    counts: Counts = None,
 ) -> PotentialOutcomes:
     """Read each unit's outcome without (``y0``) and with (``y1``) the treatment.
 
     ``after`` maps each post-treatment variable to its two columns, untreated first. ``observed``
-    names two 0/1 columns that say whether the unit stays in the study. With ``count``, each row
-    is a type of unit that occurs so many times.
+    names two 0/1 columns that say whether the unit stays in the study. With ``counts`` (or
+    ``count``), each row is a type of unit that occurs so many times.
 
     >>> table = potential_outcomes({"y0": [1, 4, 2], "y1": [3, 4, 6]})
     >>> table.ate, table.att([1, 1, 0]), table.reveal([1, 1, 0]).outcome.tolist()
     (2.0, 1.0, [3.0, 4.0, 2.0])
     """
-    frame = units(data, count)
     if not isinstance(after := after or {}, Mapping):
         raise CqnbError("after must be a dict such as {'violence': ('v0', 'v1')}.")
     if taken := [name for name in after if name in ("outcome", "treated")]:
@@ -202,6 +212,7 @@ def potential_outcomes(
     pairs = {name: arms(name, pair) for name, pair in after.items()}
     stays = () if observed is None else arms("observed", observed)
     used = [y0, y1, *stays, *(name for pair in pairs.values() for name in pair)]
+    frame = units(data, used, count if counts is None else counts)
     own = find_column(frame, "treated")
     return PotentialOutcomes(
         frame.drop(columns=[column(frame, name).name for name in used]),
@@ -213,13 +224,19 @@ def potential_outcomes(
     )
 
 
-def from_observed(data: Any, outcome: Hashable, treatment: Hashable) -> PotentialOutcomes:
+def from_observed(
+    data: Any,
+    outcome: Hashable,
+    treatment: Hashable,
+    *,
+    counts: Counts = None,
+) -> PotentialOutcomes:
     """The half-blank table that real data give: each unit shows one potential outcome.
 
     >>> from_observed({"y": [5, 3], "z": [1, 0]}, "y", "z").fill_in(effect=1).y0.tolist()
     [4.0, 3.0]
     """
-    frame = records(data)
+    frame = units(data, [outcome, treatment], counts)
     y, z = numeric(frame, outcome), is_treated(frame, treatment)
     outcome, treatment = column(frame, outcome).name, column(frame, treatment).name
     y0, y1 = np.where(z, np.nan, y), np.where(z, y, np.nan)
@@ -227,21 +244,12 @@ def from_observed(data: Any, outcome: Hashable, treatment: Hashable) -> Potentia
     return PotentialOutcomes(covariates, y0, y1, outcome=outcome, treatment=treatment)
 
 
-def units(data: Any, count: Hashable | None) -> pd.DataFrame:
-    """One row per unit, repeating each row as often as its ``count`` column says."""
-    frame = records(data)
-    if count is None:
+def units(data: Any, names: list[Hashable], counts: Counts) -> pd.DataFrame:
+    """One row per unit. Units made from counts are numbered, and keep their row's label."""
+    frame = read_records(data, names, counts)
+    if len(frame.columns) == len(read_frame(data, names).columns):
         return frame
-    counts = numeric(frame, count)
-    if (bad := (counts < 0) | (counts % 1 != 0)).any():
-        raise CqnbError(
-            f"Column {count!r} must count units, but is negative or a fraction in "
-            f"{rows(frame, bad)}. Turn shares into whole numbers, such as units per thousand."
-        )
-    whole("The number of units", int(counts.sum()), minimum=1, limit=MAX_UNITS)
-    repeated = frame.iloc[np.repeat(np.arange(len(frame)), counts.astype(int))]
-    keep_labels = not pd.api.types.is_integer_dtype(frame.index)
-    return repeated.drop(columns=[column(frame, count).name]).reset_index(drop=not keep_labels)
+    return frame.reset_index(drop=pd.api.types.is_integer_dtype(frame.index))
 
 
 def arms(name: str, pair: Any) -> tuple[Hashable, Hashable]:

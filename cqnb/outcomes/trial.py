@@ -1,6 +1,6 @@
 """The data of a finished experiment, read and checked once for every analysis."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from cqnb.errors import CqnbError
 from cqnb.outcomes.common import Flags, is_treated
 from cqnb.outcomes.designs import Columns, blocks_of, require_both_arms
 from cqnb.outcomes.lotteries import Urns
-from cqnb.tables import column, numeric, records, rows
+from cqnb.tables import Counts, column, numeric, read_records, rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +56,16 @@ def read_trial(
     treatment: Hashable,
     blocks: Columns,
     pairs: Columns,
+    counts: Counts,
     *,
     missing: bool = False,
+    also: Sequence[Hashable] = (),
 ) -> Trial:
-    """Read an experiment. Blank outcomes are refused unless ``missing`` allows them."""
-    frame = records(data)
+    """Read an experiment. Blank outcomes are refused unless ``missing`` allows them.
+
+    ``also`` names further columns that the analysis reads.
+    """
+    frame = read_records(data, [outcome, treatment, blocks, pairs, *also], counts)
     y, z = numeric(frame, outcome, missing=True), is_treated(frame, treatment)
     if column(frame, outcome).name == column(frame, treatment).name:
         raise CqnbError(f"{outcome!r} is both the outcome and the treatment. Name two columns.")

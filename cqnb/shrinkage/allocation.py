@@ -20,6 +20,7 @@ from cqnb.shrinkage.problem import Problem
 from cqnb.shrinkage.search import Search
 from cqnb.shrinkage.strata import Names
 from cqnb.shrinkage.worst import worst_squared_bias
+from cqnb.tables import Counts
 
 METHODS = ("equal", "neyman", "naive", "robust")
 MAX_UNITS = 100_000_000
@@ -171,6 +172,7 @@ def plan_trial(
     covariates: Names | None = None,
     bootstrap: int = 0,
     seed: Seed = None,
+    counts: Counts = None,
     **options: Any,
 ) -> Allocation:
     """Design a trial from an observational study: ``sensitivity``, then ``allocate``.
@@ -197,6 +199,7 @@ def plan_trial(
         covariates=covariates,
         bootstrap=bootstrap,
         seed=seed,
+        counts=counts,
     ).set_index("stratum")
     if robust:
         options["bias"] = table["worst_bias"]

@@ -11,6 +11,7 @@ from cqnb.arrays import Floats, numbers, upper_tail
 from cqnb.checks import Seed, generator, whole
 from cqnb.errors import CqnbError
 from cqnb.shrinkage.strata import Names, Study, by_arm, read_study
+from cqnb.tables import Counts
 
 
 def sensitivity(
@@ -25,6 +26,7 @@ def sensitivity(
     bootstrap: int = 0,
     level: float = 0.95,
     seed: Seed = None,
+    counts: Counts = None,
 ) -> pd.DataFrame:
     """Bound each stratum's effect if hidden confounders shift anyone's odds of treatment.
 
@@ -58,7 +60,7 @@ def sensitivity(
     if not len(gammas):
         raise CqnbError("gamma is empty. Give at least one value, such as 1.2.")
     resamples, tail = whole("bootstrap", bootstrap, limit=10_000), upper_tail(level)
-    study = read_study(data, outcome, treatment, stratum, propensity, covariates)
+    study = read_study(data, outcome, treatment, stratum, propensity, covariates, counts)
     rng, (means, variances, _) = generator(seed), study.moments()
     order = np.lexsort([study.outcome, study.arm])
     arms = np.split(order, study.totals().cumsum().astype(int)[:-1])

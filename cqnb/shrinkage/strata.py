@@ -12,6 +12,7 @@ from cqnb import tables
 from cqnb.arrays import Floats, Indices, upper_tail
 from cqnb.errors import CqnbError, listing
 from cqnb.shrinkage.propensity import fit_propensity
+from cqnb.tables import Counts
 
 Names: TypeAlias = Hashable | list[Hashable]
 
@@ -49,6 +50,7 @@ def stratum_effects(
     propensity: Hashable | None = None,
     covariates: Names | None = None,
     level: float = 0.95,
+    counts: Counts = None,
 ) -> pd.DataFrame:
     """The treated mean less the control mean in each stratum, with its variance.
 
@@ -75,7 +77,7 @@ def stratum_effects(
       stratum  estimate  variance
     0       a       4.0       2.0
     """
-    study = read_study(data, outcome, treatment, stratum, propensity, covariates)
+    study = read_study(data, outcome, treatment, stratum, propensity, covariates, counts)
     means, of_outcome, of_mean = (values.reshape(2, -1) for values in study.moments())
     estimate, variance = means[0] - means[1], of_mean.sum(axis=0)
     margin = ndtri(upper_tail(level)) * np.sqrt(variance)
@@ -106,11 +108,12 @@ def read_study(
     stratum: Names,
     propensity: Hashable | None,
     covariates: Names | None,
+    counts: Counts,
 ) -> Study:
     """Read and check a table. Without scores or covariates, a stratum shares one propensity."""
     if propensity is not None and covariates is not None:
         raise CqnbError("Give propensity (your scores) or covariates (to fit them), not both.")
-    frame = tables.records(data)
+    frame = tables.read_records(data, [outcome, treatment, stratum, propensity, covariates], counts)
     treated, outcomes = tables.indicator(frame, treatment), tables.numeric(frame, outcome)
     codes, strata = tables.groups(frame, stratum)
     if isinstance(strata, pd.MultiIndex):

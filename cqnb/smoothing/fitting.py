@@ -18,6 +18,7 @@ from cqnb.errors import CqnbError
 from cqnb.smoothing.base import Estimates, Method, Sample, Smoother, UndeterminedError
 from cqnb.smoothing.names import MethodLike, Methods, as_method, distinct, labeled
 from cqnb.smoothing.scores import CRITERIA, Scores, score, settle
+from cqnb.tables import Counts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,6 +118,7 @@ def fit(
     method: MethodLike = "local linear",
     *,
     criterion: str = "loocv",
+    counts: Counts = None,
 ) -> Curve:
     """Estimate the mean of ``outcome`` at each dose of ``treatment``.
 
@@ -137,7 +139,7 @@ def fit(
     0  90.0     216.9  20.9   172.1    261.6         False
     """
     criterion, given = one_of("criterion", criterion, CRITERIA), as_method(method)
-    table, sample = _read(data, outcome, treatment)
+    table, sample = _read(data, outcome, treatment, counts)
     settled = settle(given, sample, criterion)
     return Curve(settled, table, criterion if given.is_open else None, settled.smooth(sample))
 
@@ -149,6 +151,7 @@ def compare(
     methods: Methods = ("linear", "quadratic", "cubic", "spline", "kernel", "local linear"),
     *,
     criterion: str = "loocv",
+    counts: Counts = None,
 ) -> pd.DataFrame:
     """Score several methods on the same data, one row each; lower scores are better.
 
@@ -165,7 +168,7 @@ def compare(
     1   cubic  False
     """
     criterion = one_of("criterion", criterion, CRITERIA)
-    _, sample = _read(data, outcome, treatment)
+    _, sample = _read(data, outcome, treatment, counts)
     rows, notes = [], {}
     for row, (label, method) in enumerate(labeled(methods)):
         scores = {}
@@ -186,8 +189,10 @@ def compare(
     return table.assign(note=[notes.get(row, "") for row in table.index]) if notes else table
 
 
-def _read(data: Any, outcome: Hashable, treatment: Hashable) -> tuple[pd.DataFrame, Sample]:
-    frame = tables.records(data)
+def _read(
+    data: Any, outcome: Hashable, treatment: Hashable, counts: Counts
+) -> tuple[pd.DataFrame, Sample]:
+    frame = tables.read_records(data, [outcome, treatment], counts)
     values = [tables.numeric(frame, name) for name in (treatment, outcome)]
     table = pd.DataFrame(np.column_stack(values), frame.index, [treatment, outcome])
     return table, Sample.of(*values)

@@ -2,11 +2,13 @@
 
 from cqnb.tables.cells import MISSING, binary, indicator, is_blank, numeric, rows
 from cqnb.tables.columns import FEW_LEVELS, KINDS, Column, Kind, Level, read_column
-from cqnb.tables.counts import MAX_CASES, Counts, read_counts
+from cqnb.tables.counted import count_rows, read_records, row_of_each_case
+from cqnb.tables.counts import MAX_CASES, Counts, find_counts, read_counts
 from cqnb.tables.frames import as_pandas, is_tally, read_frame, records
 from cqnb.tables.grouping import Groups, groups
+from cqnb.tables.joining import extend_table
 from cqnb.tables.names import column, find_column, fold, match_columns, node_columns
-from cqnb.tables.table import Table, read_records, read_table
+from cqnb.tables.table import Table, read_table
 
 __all__ = [
     "FEW_LEVELS",
@@ -22,7 +24,10 @@ __all__ = [
     "as_pandas",
     "binary",
     "column",
+    "count_rows",
+    "extend_table",
     "find_column",
+    "find_counts",
     "fold",
     "groups",
     "indicator",
@@ -37,5 +42,6 @@ __all__ = [
     "read_records",
     "read_table",
     "records",
+    "row_of_each_case",
     "rows",
 ]

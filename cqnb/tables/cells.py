@@ -12,7 +12,8 @@ from cqnb.tables.names import column, fold
 
 MISSING = -1
 _BLANKS = {"", ".", "na", "n/a", "#n/a", "nan", "<na>", "null"}
-_TRUTHS = dict.fromkeys(["false", "no", "f", "n"], 0) | dict.fromkeys(["true", "yes", "t", "y"], 1)
+_WORDS = {"false": 0, "no": 0, "true": 1, "yes": 1}
+_LETTERS = {"f": 0, "n": 0, "t": 1, "y": 1}
 
 
 def is_numeric(values: pd.Series) -> bool:
@@ -51,8 +52,11 @@ def parse(values: pd.Series) -> tuple[Floats, NDArray[np.bool_]]:
     codes, texts = spellings(values)
     numbers = np.array([*map(spelt_number, texts), np.nan])
     if set(numbers[~np.isnan(numbers)]) <= {0, 1}:
+        # Beside another word, as with F and M, a letter is a label.
+        others = {text for text in texts if np.isnan(spelt_number(text))} - _BLANKS - set(_WORDS)
+        truths = _WORDS | _LETTERS if others <= set("ft") or others <= set("ny") else _WORDS
         for place, text in enumerate(texts):
-            numbers[place] = _TRUTHS.get(text, numbers[place])
+            numbers[place] = truths.get(text, numbers[place])
     words = np.isnan(numbers) & [*(text not in _BLANKS for text in texts), False]
     return numbers[codes], words[codes]
 

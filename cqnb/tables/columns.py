@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -45,7 +46,13 @@ class Column:
     values: Floats
     levels: tuple[Level, ...] = ()
 
-    @property
+    @cached_property
+    def is_continuous(self) -> bool:
+        """Whether the values are many numbers, as opposed to a few or to labels."""
+        seen = self.values[~np.isnan(self.values)]
+        return self.kind == "number" and len(pd.unique(seen)) > FEW_LEVELS
+
+    @cached_property
     def codes(self) -> Indices:
         """Each row's place in ``levels``, or ``MISSING``."""
         return np.nan_to_num(self.values, nan=MISSING).astype(np.intp)
@@ -60,6 +67,12 @@ class Column:
             return self
         codes, distinct = pd.factorize(self.values, sort=True)
         return replace(self, kind="ordered", values=_places(codes), levels=_plain(distinct))
+
+    def without_unused_levels(self) -> Self:
+        """The column with only the levels that some row has."""
+        used = replace(self, kind="number").discrete()
+        levels = tuple(self.levels[int(place)] for place in used.levels)
+        return replace(self, values=used.values, levels=levels)
 
     def series(self) -> pd.Series:
         """The column as pandas holds it: numbers, or a categorical of the levels."""
@@ -143,6 +156,12 @@ def _declared(name: str, cells: pd.Series, levels: tuple[Level, ...], kind: Kind
     def key(text: str) -> Level:
         return text if np.isnan(number := spelt_number(text)) else number
 
+    truths, words = parse(pd.Series(levels, dtype=object))
+    if not words.any() and sorted(truths) == [0, 1]:  # no and yes, however they are spelt
+        codes = binary(cells)
+        return Column(
+            name, "binary", np.where(codes == MISSING, np.nan, codes == truths[1]), levels
+        )
     place = {key(fold(level)): place for place, level in enumerate(levels)}
     exact = {level: place for place, level in enumerate(levels) if isinstance(level, str)}
     codes, texts = spellings(cells)

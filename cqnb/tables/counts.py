@@ -25,6 +25,7 @@ _COUNT_LIKE = re.compile(
 )
 _ROW_NUMBER = re.compile(r"|index|level_\d|unnamed: \d+|\.\.\.1|row(names?|[ _]?n[a-z]*)?")
 _IDENTIFIER = re.compile(r"(.*[\W_])?id")
+_MAX_JOINED = 10  # tables of counts that can be told from cases by their rows alone
 _MAX_GROUPINGS = 3  # spare columns that a count with an unknown name is tried against
 
 
@@ -53,10 +54,11 @@ def read_counts(cells: pd.Series, *, whole: bool = True, of: str = "row") -> Flo
         valid &= counts == np.floor(counts)
     if not valid.all():
         at = int(valid.argmin())
-        remedy = f" If column {cells.name!r} is something else, pass counts=False."
+        rule = f"Counts are {'whole numbers' if whole else 'numbers'}, at least 0."
+        if of == "row":
+            rule += f" If column {cells.name!r} is something else, pass counts=False."
         raise CqnbError(
-            f"The count of {of} {cells.index.tolist()[at]!r} is {cells.tolist()[at]!r}. "
-            f"Counts are whole numbers, 0 or more.{remedy if of == 'row' else ''}"
+            f"The count of {of} {cells.index.tolist()[at]!r} is {cells.tolist()[at]!r}. {rule}"
         )
     if counts.sum() > MAX_CASES:
         raise LimitError(f"The counts pass the limit of {MAX_CASES:,} cases. Use a sample.")
@@ -121,14 +123,15 @@ class _Layout:
         others = self.others(label)
         if hinted:
             if not others and self.is_discrete():
-                repeats = np.bincount(self.patterns(self.used))
-                is_even = repeats.min() == repeats.max()
-                return bool(is_even or name in ("len", "0") or self.is_stack(self.used))
+                return name in ("len", "0") or self.is_stack(self.used)
             return self.is_grid(self.used) or self.is_tabulation(others, amounts)
         is_running = bool((np.diff(amounts) == 1).all())
         if (amounts % 1).any() or is_running or amounts.sum() < 4 * len(amounts):
             return False
-        return self.is_grid(self.used) or self.is_grid(self.used + others)
+        return any(
+            self.is_grid(labels) and np.bincount(self.patterns(labels)).max() <= 3
+            for labels in (self.used, self.used + others)
+        )
 
     def doubt(self, label: Hashable) -> CqnbError:
         return CqnbError(
@@ -199,8 +202,11 @@ class _Layout:
         return pd.factorize(patterns[filled] if filled.any() else patterns)[0]
 
     def is_stack(self, labels: list[Hashable]) -> bool:
-        """Whether each pattern is listed once, in one table or in several joined end to end."""
+        """Whether each pattern is listed once, in one table or in several that were joined."""
         patterns = self.patterns(labels)
+        repeats = np.bincount(patterns)
+        if repeats.max() > _MAX_JOINED or repeats.min() == repeats.max():
+            return bool(repeats.max() <= _MAX_JOINED)
         shortest = max(2, (patterns.max() + 1) / 2)
         listed: set[int] = set()
         tables = 1
@@ -210,7 +216,7 @@ class _Layout:
                     return False
                 listed, tables = set(), tables + 1
             listed.add(pattern)
-        return bool(tables == np.bincount(patterns).max())
+        return bool(tables == repeats.max())
 
     def is_grid(self, labels: list[Hashable], filled: float = 0.7) -> bool:
         """Whether the rows list much of all the combinations of these columns' values."""

@@ -68,8 +68,8 @@ def node_columns(
     if not labels and frame.size:
         hint = " Was the file read with the wrong separator?" if frame.shape[1] == 1 else ""
         raise CqnbError(
-            f"No column matches a node. The columns are {listing(map(repr, frame.columns))}, "
-            f"and the nodes are {listing(map(repr, nodes))}.{hint}"
+            f"No column matches a node. The nodes {listing(map(repr, nodes))} need a column each, "
+            f"but the columns are {listing(map(repr, frame.columns))}.{hint}"
         )
     return labels
 

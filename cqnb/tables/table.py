@@ -1,7 +1,7 @@
 """A whole table: its nodes' columns, and what each row stands for."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self, cast
 
 import numpy as np
@@ -10,15 +10,25 @@ from numpy.typing import NDArray
 
 from cqnb.arrays import Floats, Indices
 from cqnb.checks import mapping, one_of
-from cqnb.errors import CqnbError, LimitError, unknown
-from cqnb.tables.cells import finite_numbers, found, is_blank, refuse_blanks
+from cqnb.errors import CqnbError, unknown
+from cqnb.tables.cells import finite_numbers, found, refuse_blanks
 from cqnb.tables.columns import KINDS, Column, Kind, Level, read_column
-from cqnb.tables.counts import Counts, find_counts, read_counts
-from cqnb.tables.frames import is_tally, read_frame, records
+from cqnb.tables.counted import count_rows, row_of_each_case
+from cqnb.tables.counts import Counts
+from cqnb.tables.frames import read_frame
 from cqnb.tables.grouping import grouped
-from cqnb.tables.names import find_column, fold, label_of, node_columns
+from cqnb.tables.names import fold, label_of, node_columns
 
-MAX_EXPANDED = 10_000_000
+
+@dataclass(frozen=True)
+class Reading:
+    """What ``read_table`` was asked for, which more rows are read by."""
+
+    names: Sequence[str] = ()
+    weights: Hashable | None = None
+    cluster: Hashable | None = None
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    values: Mapping[str, Sequence[Level]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +40,8 @@ class Table:
     weights: Floats | None = None
     clusters: Indices | None = None
     empty: int = 0
+    cluster_labels: tuple[Level, ...] = ()
+    reading: Reading = Reading()
 
     def __len__(self) -> int:
         return next((len(column.values) for column in self.columns.values()), 0)
@@ -42,6 +54,16 @@ class Table:
     @property
     def kinds(self) -> dict[str, Kind]:
         return {name: column.kind for name, column in self.columns.items()}
+
+    @property
+    def row_weights(self) -> Floats:
+        """What each row adds to a total: its count times its weight."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        return weights if self.counts is None else weights * self.counts
+
+    def require_cases(self) -> None:
+        if not len(self):
+            raise CqnbError("The data have no cases: no rows, or only blank ones or counts of 0.")
 
     def take(self, rows: Indices | NDArray[np.bool_]) -> Self:
         """The table of some of the rows."""
@@ -57,7 +79,46 @@ class Table:
         """The table with one row for each case."""
         if self.counts is None:
             return self
-        return replace(self.take(_row_of_each_case(self.counts)), counts=None)
+        return replace(self.take(row_of_each_case(self.counts)), counts=None)
+
+    def frame(self) -> pd.DataFrame:
+        """The rows as a DataFrame: the nodes, then the weights and clusters, but not the counts."""
+        columns: dict[Hashable, Any] = {n: column.series() for n, column in self.columns.items()}
+        if self.weights is not None:
+            columns.setdefault(self.reading.weights, self.weights)
+        if self.clusters is not None:
+            columns.setdefault(self.reading.cluster, pd.Index(self.cluster_labels)[self.clusters])
+        return pd.DataFrame(columns)
+
+    def record(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        """The table as a document for JSON and arrays of floats, which ``restore`` takes."""
+        columns = list(self.columns.values())
+        document = {
+            "columns": [[column.name, column.kind, column.levels] for column in columns],
+            "empty": self.empty,
+            "cluster_labels": self.cluster_labels,
+            "reading": asdict(self.reading),
+        }
+        arrays = {f"column_{place}": column.values for place, column in enumerate(columns)}
+        rest = {"counts": self.counts, "weights": self.weights, "clusters": self.clusters}
+        return document, arrays | {k: a.astype(float) for k, a in rest.items() if a is not None}
+
+    @classmethod
+    def restore(cls, document: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """The opposite of ``record``."""
+        columns = {
+            name: Column(name, kind, arrays[f"column_{place}"], tuple(levels))
+            for place, (name, kind, levels) in enumerate(document["columns"])
+        }
+        return cls(
+            columns,
+            arrays["counts"].astype(np.int64) if "counts" in arrays else None,
+            arrays.get("weights"),
+            arrays["clusters"].astype(np.intp) if "clusters" in arrays else None,
+            document["empty"],
+            tuple(document["cluster_labels"]),
+            Reading(**document["reading"]),
+        )
 
 
 def read_table(
@@ -69,71 +130,65 @@ def read_table(
     cluster: Hashable | None = None,
     kinds: Mapping[str, str] | None = None,
     values: Mapping[str, Sequence[Level]] | None = None,
+    shares: bool = False,
 ) -> Table:
     """Read the columns of ``names``; a name may have none. ``values`` are declared levels.
+
+    With ``shares``, counts may be fractions, and are returned among the weights.
 
     >>> table = read_table({"arm": ["b", "a"], "Y": ["no", "yes"], "n": [3, 4]}, ["arm", "Y"])
     >>> table.kinds, table.size
     ({'arm': 'category', 'Y': 'binary'}, 7)
     """
-    chosen = _chosen_kinds(kinds, names)
-    design = [name for name in (weights, cluster) if name is not None]
-    frame = read_frame(data, [*names, *design])
-    design = [label_of(frame, name) for name in design]
-    claimed = (
-        design if counts is None or isinstance(counts, bool) else [*design, label_of(frame, counts)]
-    )
-    labels = node_columns(frame, names, claimed)
-    frame, cases = _counted(data, frame, [*labels.values(), *design], counts)
+    declared = {name: tuple(levels) for name, levels in (values or {}).items()}
+    reading = Reading(tuple(names), weights, cluster, _chosen_kinds(kinds, names), declared)
+    frame, labels, cases = select(data, reading, counts, whole=not shares)
     columns = {
         name: read_column(
-            name, frame[label], kind=chosen.get(name), levels=(values or {}).get(name), counts=cases
+            name,
+            frame[labels[name]],
+            kind=reading.kinds.get(name),
+            levels=declared.get(name),
+            counts=cases,
         )
-        for name, label in labels.items()
+        for name in names
+        if name in labels
     }
     shown = np.zeros(len(frame), dtype=bool)
     for column in columns.values():
         shown |= ~np.isnan(column.values)
-    table = Table(columns, cases)
+    empty = int((~shown).sum() if cases is None else cases[~shown].sum())
     if not shown.all():
-        empty = (~shown).sum() if cases is None else cases[~shown].sum()
-        table, frame = replace(table.take(shown), empty=int(empty)), frame[shown]
+        frame, cases = frame[shown], None if cases is None else cases[shown]
+        columns = {name: column.take(shown) for name, column in columns.items()}
+    table = Table(columns, empty=empty, reading=reading)
     if weights is not None:
-        table = replace(table, weights=_read_weights(frame[label_of(frame, weights)]))
+        table = replace(table, weights=_read_weights(frame[labels[weights]]))
     if cluster is not None:
-        table = replace(table, clusters=grouped(frame[label_of(frame, cluster)]).codes)
-    return table
+        codes, groups = grouped(frame[labels[cluster]])
+        plain = groups.tolist() if groups.dtype.kind in "iuf" else map(str, groups)
+        table = replace(table, clusters=codes, cluster_labels=tuple(plain))
+    if cases is None:
+        return table
+    if shares:
+        return replace(table, weights=table.row_weights * cases)
+    return replace(table, counts=cases.astype(np.int64))
 
 
-def read_records(data: Any, names: Sequence[Hashable], counts: Counts = None) -> pd.DataFrame:
-    """Any table as a DataFrame with one row for each case, for an analysis of ``names``."""
-    frame = records(read_frame(data, names))
-    used = [label for name in names if (label := find_column(frame, name)) is not None]
-    frame, cases = _counted(data, frame, list(dict.fromkeys(used)), counts)
-    return frame if cases is None else records(frame.iloc[_row_of_each_case(cases)])
-
-
-def _counted(
-    data: Any, frame: pd.DataFrame, used: list[Hashable], counts: Counts
-) -> tuple[pd.DataFrame, NDArray[np.int64] | None]:
-    """The rows that stand for any case, and for how many, if the table has counts."""
-    if counts is None and is_tally(data):
-        counts = frame.columns[-1]
-    if (label := find_counts(frame, used, counts)) is None:
-        return frame, None
-    if (blank := is_blank(frame[label])).any():
-        frame = frame[~np.all([blank, *(is_blank(frame[other]) for other in used)], axis=0)]
-    cases = read_counts(frame[label]).astype(np.int64)
-    return frame[cases > 0].drop(columns=[label]), cases[cases > 0]
-
-
-def _row_of_each_case(counts: NDArray[np.int64]) -> Indices:
-    if (size := counts.sum()) > MAX_EXPANDED:
-        raise LimitError(
-            f"The counts add up to {size:,} cases, but this analysis takes at most "
-            f"{MAX_EXPANDED:,}. Use a sample."
-        )
-    return np.repeat(np.arange(len(counts)), counts)
+def select(
+    data: Any, reading: Reading, counts: Counts, *, whole: bool = True
+) -> tuple[pd.DataFrame, dict[Hashable, Hashable], Floats | None]:
+    """The rows that stand for any case, the label of each column asked for, and the counts."""
+    design = [name for name in (reading.weights, reading.cluster) if name is not None]
+    frame = read_frame(data, [*reading.names, *design])
+    labels = {name: label_of(frame, name) for name in design}
+    claimed = list(labels.values())
+    if counts is not None and not isinstance(counts, bool):
+        claimed.append(label_of(frame, counts))
+    labels.update(node_columns(frame, reading.names, claimed).items())
+    used = list(dict.fromkeys(labels.values()))
+    frame, cases = count_rows(data, frame, used, counts, whole=whole)
+    return frame, labels, cases
 
 
 def _chosen_kinds(kinds: Mapping[str, str] | None, names: Sequence[str]) -> dict[str, Kind]:
@@ -156,5 +211,7 @@ def _read_weights(cells: pd.Series) -> Floats:
             f"not {found(cells, weights < 0)}."
         )
     if not weights.any():
-        raise CqnbError(f"Column {cells.name!r} gives every row a weight of zero.")
+        raise CqnbError(
+            f"Column {cells.name!r} gives every row a weight of zero, so there are no cases."
+        )
     return weights

@@ -81,7 +81,7 @@ def test_empty_rows_change_no_draw():
         (CLEAN.rename(columns={"M": "M_"}), "'M_'"),
         (CLEAN.rename(columns={"M": "m"}).assign(**{" m": 1}), "could each be"),
         (pd.concat([CLEAN, CLEAN["X"]], axis=1), "could each be"),
-        (pd.DataFrame({"X": [1, 1, 0, 0], "sex": [0, 1, 0, 1], "count": 5}), "one case"),
+        (pd.DataFrame({"X": [1, 1, 1, 0], "sex": [0, 0, 0, 1], "count": 5}), "one case"),
         ({"X1Z1": 3}, "Cannot read the event 'X1Z1'"),
         ({"X1X0": 3}, "Cannot read"),
         ({"X0": 10**12}, "limit"),

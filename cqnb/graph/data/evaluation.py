@@ -2,21 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cqnb import tables
 from cqnb.arrays import Floats
-from cqnb.errors import CqnbError, LimitError, listing
-from cqnb.graph.data.columns import Column, read_column, read_weights
+from cqnb.errors import CqnbError, LimitError, listing, unknown
 from cqnb.graph.estimands.algebra import Factor, Formula, Term
 from cqnb.graph.estimands.notation import Equation
 from cqnb.graph.names import quote
-from cqnb.tables import records
+from cqnb.tables import Column, Counts, read_frame, read_table
 
 MAX_CELLS, MAX_LEVELS = 10_000_000, 100
 
@@ -32,13 +30,24 @@ class _Table(NamedTuple):
         return np.expand_dims(self.values, tuple(axes))
 
 
-def evaluate(equation: Equation, data: Any, weights: str | None) -> pd.DataFrame:
+def evaluate(
+    equation: Equation,
+    data: Any,
+    counts: Counts,
+    weights: str | None,
+    kinds: Mapping[str, str] | None,
+) -> pd.DataFrame:
     """The right side's value for every combination of the values on the left."""
-    frame, target = records(data), equation.left
+    target = equation.left
     shown = [*target.do, *target.given, *target.nodes]
     names = sorted(_variables(equation.right).union(shown))
-    columns = {name: _discrete(frame, name) for name in names}
-    evaluator = _Evaluator(columns, read_weights(frame, weights, names))
+    table = read_table(data, names, counts=counts, weights=weights, kinds=kinds, shares=True)
+    for name in names:
+        if name not in table.columns:
+            raise CqnbError(unknown("column", name, map(str, read_frame(data, names).columns)))
+    table.require_cases()
+    columns = {name: _discrete(column) for name, column in table.columns.items()}
+    evaluator = _Evaluator(columns, table.row_weights)
 
     cells = np.indices(evaluator.shape(shown)).reshape(len(shown), -1)
     codes = dict(zip(shown, cells, strict=True))
@@ -54,7 +63,7 @@ def evaluate(equation: Equation, data: Any, weights: str | None) -> pd.DataFrame
             f"The formula needs cases that the data lack: {listing(evaluator.gaps, 3)}. "
             "Merge rare values, or keep to the groups in which every exposure occurs."
         )
-    result = pd.DataFrame({name: columns[name].levels[codes[name]] for name in shown})
+    result = pd.DataFrame({name: pd.Index(columns[name].levels)[codes[name]] for name in shown})
     result.insert(len(shown), "probability", probability, allow_duplicates=True)
     return result[occurs].reset_index(drop=True)
 
@@ -65,11 +74,11 @@ def _variables(factor: Factor) -> set[str]:
     return set().union(*map(_variables, factor.above + factor.below))
 
 
-def _discrete(frame: pd.DataFrame, name: str) -> Column:
-    column = read_column(frame, name)
-    if blanks := (column.codes == tables.MISSING).sum():
+def _discrete(column: Column) -> Column:
+    column, name, rows = column.discrete(), column.name, len(column.values)
+    if blanks := np.isnan(column.values).sum():
         raise CqnbError(
-            f"Column {name!r} is blank in {blanks:,} of {len(frame):,} rows. Leaving those out "
+            f"Column {name!r} is blank in {blanks:,} of {rows:,} rows. Leaving those out "
             "can bias the answer: do so yourself with data.dropna(), or update a model on all rows."
         )
     if len(column.levels) > MAX_LEVELS:
@@ -77,7 +86,7 @@ def _discrete(frame: pd.DataFrame, name: str) -> Column:
             f"Column {name!r} has {len(column.levels):,} distinct values, but the limit is "
             f"{MAX_LEVELS}. Group them first, for example with pandas.qcut."
         )
-    return column
+    return column.without_unused_levels()
 
 
 class _Evaluator:

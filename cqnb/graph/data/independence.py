@@ -1,6 +1,6 @@
 """Tests of a graph's implied independencies against a table."""
 
-import difflib
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from cqnb import tables
 from cqnb.arrays import Floats, Indices, proportion
 from cqnb.errors import CqnbError, LimitError, listing
-from cqnb.graph.data.columns import Column, read_column, read_weights
 from cqnb.graph.reasoning.separators import Independence, implied_independencies
 from cqnb.graph.structure import Graph
-from cqnb.tables import records
+from cqnb.tables import Column, Counts, read_frame, read_table
 
 MAX_TESTS, MAX_LABELS = 10_000, 100
 
@@ -28,14 +26,25 @@ class _Result(NamedTuple):
     p_value: float = np.nan
 
 
-def independence_tests(graph: Graph, data: Any, alpha: float, one_per_pair: bool) -> pd.DataFrame:
+def independence_tests(
+    graph: Graph,
+    data: Any,
+    alpha: float,
+    one_per_pair: bool,
+    counts: Counts,
+    kinds: Mapping[str, str] | None,
+) -> pd.DataFrame:
     """Test each independence among the nodes that have a column, on its complete rows."""
     alpha = proportion("alpha", alpha)
-    frame = records(data)
-    columns = _match(graph, frame)
-    weights = read_weights(frame, None, graph.nodes)
-    if (weights % 1).any():
-        raise CqnbError("Column 'count' must hold whole numbers of cases. If it is not, rename it.")
+    table = read_table(data, graph.observed, counts=counts, kinds=kinds)
+    if len(table.columns) < min(2, len(graph.observed)):
+        raise CqnbError(
+            f"The nodes {listing(graph.observed)} need a column each, "
+            f"but the columns are {listing(read_frame(data).columns)}."
+        )
+    table.require_cases()
+    columns = {node: _testable(column) for node, column in table.columns.items()}
+    weights = table.row_weights
     measured = graph.replace(latent=graph.rank.keys() - columns)
     claims = list(
         islice(implied_independencies(measured, one_per_pair=one_per_pair), MAX_TESTS + 1)
@@ -61,42 +70,24 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(1, np.maximum.accumulate(p_values[order] * scale))[np.argsort(order)]
 
 
-def _match(graph: Graph, frame: pd.DataFrame) -> dict[str, Column]:
-    """The column of each observed node. A node without one was not measured."""
-    labels = {}
-    for node in graph.observed:
-        label = tables.find_column(frame, node)
-        # Nodes that differ only in case must not share a column.
-        if label is not None and (label == node or label not in graph):
-            labels[node] = label
-    spare = [label for label in frame.columns if label not in labels.values()]
-    spellings = {tables.fold(label): label for label in spare if label not in graph}
-    for node in graph.ordered(set(graph.observed) - labels.keys()):
-        for near in difflib.get_close_matches(tables.fold(node), spellings, n=1, cutoff=0.65):
-            raise CqnbError(
-                f"Node {node!r} has no column, but there is one called {spellings[near]!r}. "
-                "Rename the column, or mark the node as latent if it was not measured."
-            )
-    if len(set(labels.values())) < max(len(labels), min(2, len(graph.observed))):
-        raise CqnbError(
-            f"The nodes {listing(graph.observed)} need a column each, "
-            f"but the columns are {listing(frame.columns)}."
+def _testable(column: Column) -> Column:
+    """Many numbers as they are, and anything else as levels."""
+    if column.is_continuous:
+        return column
+    column = column.discrete()
+    if len(column.levels) > MAX_LABELS:
+        raise LimitError(
+            f"Column {column.name!r} has {len(column.levels):,} distinct labels, but the limit is "
+            f"{MAX_LABELS}. Group them first."
         )
-    columns = {node: read_column(frame, label) for node, label in labels.items()}
-    for node, column in columns.items():
-        if not column.is_continuous and len(column.levels) > MAX_LABELS:
-            raise LimitError(
-                f"Column {node!r} has {len(column.levels):,} distinct labels, but the limit is "
-                f"{MAX_LABELS}. Group them first."
-            )
-    return columns
+    return column
 
 
 def _test(claim: Independence, columns: dict[str, Column], weights: Floats) -> _Result:
     used = [columns[node] for node in (claim.x, claim.y, *claim.given)]
-    complete = np.all([weights > 0, *(column.codes != tables.MISSING for column in used)], axis=0)
-    x, y, *given = (Column(column.levels, column.codes[complete]) for column in used)
-    test = _linear if any(column.is_continuous for column in used) else _chi_squared
+    complete = ~np.any([np.isnan(column.values) for column in used], axis=0)
+    x, y, *given = used if complete.all() else [column.take(complete) for column in used]
+    test = _linear if any(column.kind == "number" for column in used) else _chi_squared
     return test(x, y, given, weights[complete])
 
 
@@ -141,7 +132,7 @@ def _linear(x: Column, y: Column, given: list[Column], weights: Floats) -> _Resu
     if not n:
         return _Result("linear", n)
     # Each combination of the discrete conditions has its own mean.
-    strata = _strata([column for column in given if not column.is_continuous], len(weights))
+    strata = _strata([column for column in given if column.kind != "number"], len(weights))
     sizes = np.bincount(strata, weights)
 
     def centered(columns: list[Column]) -> Floats:
@@ -151,7 +142,7 @@ def _linear(x: Column, y: Column, given: list[Column], weights: Floats) -> _Resu
             values -= (np.bincount(strata, weights * values) / sizes)[strata]
         return matrix * root
 
-    controls = _basis(centered([column for column in given if column.is_continuous]), n)
+    controls = _basis(centered([column for column in given if column.kind == "number"]), n)
     left, right = (
         _basis(block - controls @ (controls.T @ block), n)
         for block in (centered([x]), centered([y]))
@@ -167,10 +158,9 @@ def _linear(x: Column, y: Column, given: list[Column], weights: Floats) -> _Resu
 
 
 def _regressors(column: Column) -> Floats:
-    if not column.is_continuous:
+    if column.kind != "number":
         return np.eye(len(column.levels))[column.codes, 1:]
-    levels = column.levels.to_numpy(dtype=float)
-    return ((levels - levels.mean()) / levels.std())[column.codes, None]
+    return ((column.values - column.values.mean()) / (column.values.std() or 1))[:, None]
 
 
 def _basis(matrix: Floats, n: int) -> Floats:

@@ -4,7 +4,7 @@ The verdict comes from the complete ID algorithm in Tian's form (Tian and Pearl 
 and Pearl 2006), and needs only the graph. The formula is written on request.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,8 @@ from cqnb.graph.structure import Graph, reach, reach_within
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from cqnb.tables import Counts
 
 # A district of the graph, then ever smaller sets: its part that is ancestral to the target,
 # the district of that part which holds the target, and so on down to the target.
@@ -50,14 +52,21 @@ class Estimand(Answer):
         """The equation as LaTeX, without dollar signs."""
         return self.equation.latex
 
-    def evaluate(self, data: Any, *, weights: str | None = None) -> "pd.DataFrame":
+    def evaluate(
+        self,
+        data: Any,
+        *,
+        weights: str | None = None,
+        counts: "Counts" = None,
+        kinds: Mapping[str, str] | None = None,
+    ) -> "pd.DataFrame":
         """Apply the formula to discrete data: one row per value of exposure and outcome.
 
-        ``weights`` names a column of counts or probabilities; by default, one called ``count``.
+        ``counts`` and ``kinds`` are as in ``model.update``; ``weights`` may be probabilities.
         """
         from cqnb.graph.data.evaluation import evaluate
 
-        return evaluate(self.equation, data, weights)
+        return evaluate(self.equation, data, counts, weights, kinds)
 
     def _written(self) -> Equation | None:
         try:

@@ -2,48 +2,57 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cqnb.errors import CqnbError, listing
+from cqnb.query.domains import BINARY, Domain, Domains, write_level
 from cqnb.tables import MISSING, fold
-from cqnb.types.data.cases import NOTHING_SEEN, event_names
+from cqnb.types.data.cases import NOTHING_SEEN
 
 _SEPARATORS = re.compile(r"[\s,;&=]+")
 _MAX_STEPS = 100_000
 
-Reading = tuple[tuple[int, int], ...]  # (node's place, value) in the order written
+Reading = tuple[tuple[int, int], ...]  # (node's place, its value's place) in the order written
 
 
-def read_events(nodes: Sequence[str], names: Sequence[object]) -> NDArray[np.int8]:
-    """One row of values for each name. Letter case, spaces and the nodes' order are free."""
-    spellings = [_Spelling(nodes, str), _Spelling(nodes, _loosely)]
+def read_events(
+    nodes: Sequence[str], names: Sequence[object], domains: Domains | None = None
+) -> NDArray[np.int8]:
+    """One row of places for each name. Letter case, spaces and the nodes' order are free."""
+    levels = {node: _written((domains or {}).get(node, BINARY)) for node in nodes}
+    spellings = [_Spelling(levels, str), _Spelling(levels, _loosely)]
     values = np.full((len(names), len(nodes)), MISSING, dtype=np.int8)
     for row, name in zip(values, names, strict=True):
         readings = next(filter(None, (spelling.readings(str(name)) for spelling in spellings)), [])
         if not readings and fold(name) == fold(NOTHING_SEEN):
             continue
-        for place, value in _only(nodes, name, readings):
+        for place, value in _only(levels, name, readings):
             row[place] = value
     return values
+
+
+def _written(domain: Domain) -> list[str]:
+    return [level if isinstance(level, str) else write_level(level) for level in domain.levels]
 
 
 def _loosely(text: str) -> str:
     return _SEPARATORS.sub("", fold(text))
 
 
-def _only(nodes: Sequence[str], name: object, readings: list[Reading]) -> Reading:
+def _only(levels: Mapping[str, list[str]], name: object, readings: list[Reading]) -> Reading:
+    nodes = list(levels)
     if not readings:
-        example = event_names(nodes[:4], np.ones((1, len(nodes[:4])), dtype=np.int8))[0]
+        example = "".join(node + levels[node][-1] for node in nodes[:4])
         raise CqnbError(
-            f"Cannot read the event {name!r}. Write each observed node once, followed by 0 or 1, "
-            f"as in {example!r}. The nodes are {listing(nodes)}."
+            f"Cannot read the event {name!r}. Write each observed node once, followed by its "
+            f"value, as in {example!r}. The nodes are {listing(nodes)}."
         )
     in_order = [reading for reading in readings if list(reading) == sorted(reading)]
     if len(best := in_order or readings) > 1:
-        options = (" & ".join(f"{nodes[place]}={value}" for place, value in r) for r in best[:2])
+        options = (" & ".join(f"{nodes[p]}={levels[nodes[p]][v]}" for p, v in r) for r in best[:2])
         raise CqnbError(
             f"The event {name!r} could mean {' or '.join(options)}. "
             "Give the data as a table with one column for each node and a 'count' column."
@@ -54,12 +63,12 @@ def _only(nodes: Sequence[str], name: object, readings: list[Reading]) -> Readin
 class _Spelling:
     """Splits text into node names with values, after putting both in one form."""
 
-    def __init__(self, nodes: Sequence[str], form: Callable[[str], str]) -> None:
+    def __init__(self, levels: Mapping[str, list[str]], form: Callable[[str], str]) -> None:
         self.form = form
         self.pieces = defaultdict(list)
-        for place, node in enumerate(nodes):
-            for value in (0, 1):
-                self.pieces[f"{form(node)}{value}"].append((place, value))
+        for place, node in enumerate(levels):
+            for value, level in enumerate(levels[node]):
+                self.pieces[form(node) + form(level)].append((place, value))
         self.lengths = sorted(set(map(len, self.pieces)))
 
     def readings(self, name: str) -> list[Reading]:

@@ -1,177 +1,106 @@
-"""From data as people have it to ``Cases``. No row is dropped and no column is guessed at."""
+"""From a table, or from counts of events, to ``Cases``."""
 
-import re
-from collections.abc import Hashable, Mapping, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cqnb.errors import CqnbError, LimitError, listing
+from cqnb import tables
+from cqnb.errors import CqnbError
 from cqnb.graph import DAG
-from cqnb.tables import MISSING, as_pandas, binary, column, find_column, fold, is_blank
-from cqnb.types.data.cases import Cases
+from cqnb.query.domains import BINARY, Domains
+from cqnb.tables import MISSING, Counts, Table
+from cqnb.types.data.cases import NOTHING_SEEN, Cases
 from cqnb.types.data.events import read_events
 
-MAX_CASES = 10**9
-_COUNT_COLUMNS = {"count", "counts", "freq", "frequency", "n"}
-_LONE_COUNT_COLUMNS = {"0", "size", "cases"}  # counts, if no other column and no pattern repeats
 
-
-def read_cases(dag: DAG, data: Any) -> Cases:
-    """Read a table of cases, a table of counts, or a dict of event to count."""
+def read_cases(
+    dag: DAG, data: Any, *, counts: Counts = None, domains: Domains | None = None
+) -> Cases:
+    """Read a table of cases, a table of counts, or counts of events. Nodes are 0/1 by default."""
     nodes = dag.projection().nodes
     if isinstance(data, Cases) and data.nodes == nodes:
         return data
-    data = unindexed(data, nodes)
-    if data is None or isinstance(data, pd.Series):
-        data = {} if data is None else data
-        return _from_events(dag, list(data.keys()), [count for _, count in data.items()])
-    if isinstance(data, Mapping) and not any(map(np.ndim, data.values())):
-        return _from_events(dag, list(data), list(data.values()))
-    frame = as_pandas(data)
-    if _is_compact(frame, nodes):
-        events, counts = column(frame, "event"), column(frame, "count")
-        filled = ~(is_blank(events) & is_blank(counts))
-        # pandas reads the event "None" as a missing value.
-        names = events.astype(object).where(events.notna(), "None")
-        return _from_events(dag, names[filled].tolist(), counts[filled].tolist())
-    values, others = read_columns(frame, nodes)
-    return Cases.tally(nodes, values, _frequencies(others, nodes, values))
+    if (events := counted_events(data, nodes, counts)) is not None:
+        values = read_events(nodes + dag.latent, events.index.tolist(), domains)[:, : len(nodes)]
+        return Cases.tally(nodes, values, tables.read_counts(events, of="event").astype(np.int64))
+    if not isinstance(data, Table):
+        data = tables.read_table(data, nodes, counts=counts, values=_levels(nodes, domains))
+    cases = Cases.tally(nodes, _places(data, nodes, domains), data.counts)
+    if not data.empty:
+        return cases
+    nothing = np.full((1, len(nodes)), MISSING, dtype=np.int8)
+    return cases + Cases.tally(nodes, nothing, np.array([data.empty]))
 
 
-def read_columns(
-    frame: pd.DataFrame, nodes: Sequence[str]
-) -> tuple[NDArray[np.int8], pd.DataFrame]:
-    """Each row's value for each node, and the columns that are no node's."""
-    labels = match_columns(frame, nodes)
-    others = frame.drop(columns=list(labels.values()))
-    for node in nodes:
-        if node not in labels:
-            _refuse_near_miss(node, others)
-    if not labels and frame.size:
-        one = " Was the file read with the wrong separator?" * (len(frame.columns) == 1)
-        raise CqnbError(
-            f"No column matches a node. The columns are {listing(map(repr, frame.columns))}, "
-            f"and the nodes are {listing(map(repr, nodes))}.{one}"
-        )
+def read_rows(
+    data: Any, nodes: Sequence[str], *, counts: Counts = None, domains: Domains | None = None
+) -> tuple[NDArray[np.int8], pd.Index]:
+    """Each case's place among each node's values, in the table's order, and the cases' index."""
+    frame = tables.read_frame(data, nodes)
+    labels = tables.node_columns(frame, nodes)
+    counted, cases = tables.count_rows(data, frame, list(labels.values()), counts)
+    if cases is not None:
+        frame = counted.iloc[tables.row_of_each_case(cases)]
+        index: pd.Index = pd.RangeIndex(len(frame))
+    else:
+        index = tables.as_pandas(data).index
     values = np.full((len(frame), len(nodes)), MISSING, dtype=np.int8, order="F")
-    for place, node in enumerate(nodes):
-        if node in labels:
-            values[:, place] = binary(frame[labels[node]])
-    return values, others
+    levels = _levels(nodes, domains)
+    for node, label in labels.items():
+        column = tables.read_column(node, frame[label], levels=levels[node])
+        values[:, nodes.index(node)] = column.codes
+    return values, index
 
 
-def match_columns(frame: pd.DataFrame, nodes: Sequence[str]) -> dict[str, Hashable]:
-    """The label of each node's column. An exact name wins over one in another letter case."""
-    alike: dict[str, list[Hashable]] = {fold(node): [] for node in nodes}
-    for label in frame.columns:
-        alike.get(fold(label), []).append(label)
-    labels: dict[str, Hashable] = {}
-    for node in nodes:
-        options = [label for label in alike[fold(node)] if label == node or label not in nodes]
-        if len(options) > 1:
-            options = [find_column(frame, node)]
-        if options and options[0] in labels.values():
-            raise CqnbError(f"The column {options[0]!r} could be either of two nodes. Rename it.")
-        if options:
-            labels[node] = options[0]
-    return labels
-
-
-def unindexed(data: Any, nodes: Sequence[str]) -> Any:
-    """The data with a column for each node that pandas holds in the index.
-
-    With no nodes yet, every named level of the index counts as one.
-    """
-    is_counts = isinstance(data, pd.Series) and data.name in (None, "count")  # as from groupby
-    frame = data.to_frame("count") if is_counts else data
-    if not isinstance(frame, pd.DataFrame):
-        return data
-    named = [name for name in frame.index.names if name is not None]
-    wanted = set(map(fold, nodes or named)) - set(map(fold, frame.columns))
-    levels = [name for name in named if fold(name) in wanted]
-    return frame.reset_index(levels) if levels else data
-
-
-def _refuse_near_miss(node: str, others: pd.DataFrame) -> None:
-    wanted = re.sub(r"[\W_]", "", fold(node))
-    for place, label in enumerate(others.columns):
-        found = re.sub(r"[\W_]", "", fold(label))
-        matcher = SequenceMatcher(None, wanted, found)
-        shared = sum(block.size for block in matcher.get_matching_blocks())
-        one_slip = shared >= max(len(wanted), len(found), 2) - 1 and (
-            shared > 2 or len(wanted) != len(found)
-        )
-        if (one_slip or matcher.ratio() >= 0.8) and _has_two_values(others.iloc[:, place]):
-            raise CqnbError(
-                f"The node {node!r} has no column, but there is one called {label!r}. Rename it "
-                f"to {node!r} or, if it is something else and {node!r} was not observed, drop it."
-            )
-
-
-def _has_two_values(values: pd.Series) -> bool:
-    try:
-        binary(values)
-    except CqnbError:
-        return values.nunique() <= 2
-    return True
-
-
-def _is_compact(frame: pd.DataFrame, nodes: Sequence[str]) -> bool:
-    if find_column(frame, "event") is None or find_column(frame, "count") is None:
-        return False
-    named_event = any(fold(node) == "event" for node in nodes)
-    events = column(frame, "event").astype(str)
-    return not named_event and (
-        not match_columns(frame, nodes) or bool(events.str.contains(r"\D[01]$").any())
-    )
-
-
-def _frequencies(
-    others: pd.DataFrame, nodes: tuple[str, ...], values: NDArray[np.int8]
-) -> NDArray[np.int64] | None:
-    """The counts, where each row stands for all the cases that share its values."""
-    label = next((label for label in others.columns if fold(label) in _COUNT_COLUMNS), None)
-    lone = len(others.columns) == 1 and fold(others.columns[0]) in _LONE_COUNT_COLUMNS
-    if lone and len(Cases.tally(nodes, values).counts) == len(values):
-        label = others.columns[0]
-    if label is None:
+def counted_events(data: Any, nodes: Sequence[str], counts: Counts = None) -> pd.Series | None:
+    """The count of each event, by its name, if the data are events and not a table of nodes."""
+    if isinstance(data, Table | Cases):
         return None
-    counts = column(others, label)
-    filled = ~is_blank(counts) | (values != MISSING).any(axis=1)
-    if len(Cases.tally(nodes, values[filled]).counts) < filled.sum():  # some patterns repeat
-        shown = pd.DataFrame(values, others.index)
-        rest = pd.concat([shown, others.drop(columns=label)], axis=1)[filled]
-        if rest.duplicated().any() or any(cells.is_unique for _, cells in rest.items()):
-            return None  # cases, with or without an identifier, and not cells of a table
-        raise CqnbError(
-            f"Is each row one case, or as many as its {label!r} says? Drop that column, or add "
-            "it up over the rows that agree on every node, as with DataFrame.groupby."
+    if isinstance(data, pd.Series):
+        levels = [name for name in data.index.names if name is not None]
+        is_table = (tables.is_tally(data) or counts or len(levels) > 1) and _names_a_node(
+            levels, nodes
         )
-    return _counts(others.index.tolist(), counts.astype(object).where(filled, 0).tolist(), "row")
+        return None if is_table else data
+    if data is None or (isinstance(data, Mapping) and not any(map(np.ndim, data.values()))):
+        return pd.Series(list((data or {}).values()), list(data or {}), dtype=object)
+    frame = tables.as_pandas(data)
+    if _names_a_node(["event"], nodes) or tables.find_column(frame, "event") is None:
+        return None
+    events = tables.column(frame, "event")
+    has_nodes = not nodes or tables.match_columns(frame, nodes)
+    if has_nodes and not events.astype(str).str.contains(r"\D[01]\s*$").any():
+        return None
+    used = [label for label in frame.columns if tables.fold(label) in ("event", "strategy")]
+    label = tables.find_column(frame, "count") if counts is None else None
+    if label is None and (label := tables.find_counts(frame, used, counts)) is None:
+        return None
+    filled = ~(tables.is_blank(events) & tables.is_blank(frame[label]))
+    # pandas reads the event "None" as a missing value.
+    names = events.astype(object).where(events.notna(), NOTHING_SEEN)
+    return frame[label].set_axis(names.tolist())[filled]
 
 
-def _from_events(dag: DAG, events: list[Any], counts: list[Any]) -> Cases:
-    nodes = dag.projection().nodes
-    values = read_events(nodes + dag.latent, events)[:, : len(nodes)]
-    return Cases.tally(nodes, values, _counts(events, counts, "event"))
+def _names_a_node(names: Sequence[object], nodes: Sequence[str]) -> bool:
+    """Whether one of the names is a node's. With no nodes yet, any but 'event' may be."""
+    folded = set(map(tables.fold, names))
+    return bool(folded & set(map(tables.fold, nodes)) if nodes else folded - {"event"})
 
 
-def _counts(labels: list[Any], counts: list[Any], kind: str) -> NDArray[np.int64]:
-    numbers = []
-    for label, count in zip(labels, counts, strict=True):
-        try:
-            number = float(count)
-        except (TypeError, ValueError, OverflowError):
-            number = np.nan
-        if not (number >= 0 and number.is_integer()):
-            raise CqnbError(
-                f"The count of {kind} {label!r} is {count!r}. Counts are whole numbers, 0 or more."
-            )
-        numbers.append(number)
-    if sum(numbers) > MAX_CASES:
-        raise LimitError(f"The counts pass the limit of {MAX_CASES:,} cases. Use a sample.")
-    return np.array(numbers, dtype=np.int64)
+def _levels(nodes: Sequence[str], domains: Domains | None) -> dict[str, tuple[tables.Level, ...]]:
+    return {node: (domains or {}).get(node, BINARY).levels for node in nodes}
+
+
+def _places(table: Table, nodes: Sequence[str], domains: Domains | None) -> NDArray[np.int8]:
+    if table.weights is not None or table.clusters is not None:
+        raise CqnbError("Types take no weights= or cluster=. Use method='regression'.")
+    values = np.full((len(table), len(nodes)), MISSING, dtype=np.int8, order="F")
+    for place, (node, levels) in enumerate(_levels(nodes, domains).items()):
+        if (column := table.columns.get(node)) is not None:
+            if column.levels != levels:
+                column = tables.read_column(node, column.series(), levels=levels)
+            values[:, place] = column.codes
+    return values

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cqnb.checks import texts
 from cqnb.errors import CqnbError, listing
 from cqnb.query.syntax import Number, Operation
-from cqnb.tables import MISSING
+from cqnb.tables import MISSING, Counts
 from cqnb.types.data.cases import Cases, event_names
 from cqnb.types.data.events import read_events
 from cqnb.types.data.likelihood import Factors, factorize, occurs
@@ -28,10 +28,16 @@ class Study:
     censored: NDArray[np.int8]
 
     @classmethod
-    def read(cls, model: Specification, data: Any, censored: str | Sequence[str] | None) -> Self:
-        cases = read_cases(model.dag, data)
+    def read(
+        cls,
+        model: Specification,
+        data: Any,
+        censored: str | Sequence[str] | None,
+        counts: Counts = None,
+    ) -> Self:
+        cases = read_cases(model.dag, data, counts=counts, domains=model.layout.domains)
         names = [] if censored is None else sorted({n.strip() for n in texts("censored", censored)})
-        events = read_events(model.nodes, names)
+        events = read_events(model.nodes, names, model.layout.domains)
         for name, spelling, event in zip(
             names, event_names(model.nodes, events), events, strict=True
         ):

@@ -8,9 +8,8 @@ import numpy as np
 from cqnb.checks import generator, whole
 from cqnb.errors import CqnbError
 from cqnb.model import Model
-from cqnb.tables import MISSING
+from cqnb.tables import MAX_CASES, MISSING
 from cqnb.types.data.cases import Cases
-from cqnb.types.data.reading import MAX_CASES
 from cqnb.widgets.workbench import assumptions
 from cqnb.widgets.workbench.dataset import Dataset
 from cqnb.widgets.workbench.questions import Entry

@@ -1,19 +1,24 @@
 """Data that outlives the graph: every binary column, whichever of them are drawn just now."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from cqnb import tables
 from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.graph.names import as_name
-from cqnb.tables import MISSING, as_pandas, binary, column, find_column, fold, is_blank
+from cqnb.tables import (
+    MISSING,
+    Counts,
+    match_columns,
+)
 from cqnb.types.data.cases import Cases
-from cqnb.types.data.reading import match_columns, read_cases, unindexed
+from cqnb.types.data.reading import counted_events, read_cases
 
 _NAME_IN_EVENT = re.compile(r"[\s,;&]*(.+?)[\s=]*[01](?!\d)")
 
@@ -26,33 +31,38 @@ class Dataset:
     unreadable: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, data: Any, dag: DAG) -> Self:
+    def read(cls, data: Any, dag: DAG, counts: Counts = None) -> Self:
         """Read data in any form that ``model.update`` takes, refusing what it would refuse."""
         if isinstance(data, Cases):
             return cls(data)
-        data = unindexed(data, dag.nodes)
         if dag.observed:
-            read_cases(dag, data)
-        if (events := _events(data)) is not None:
-            found = [name for event in events for name in _NAME_IN_EVENT.findall(str(event))]
-            return cls(read_cases(DAG.from_edges(nodes=dag.nodes or found), data))
-        frame = as_pandas(data)
+            read_cases(dag, data, counts=counts)
+        if (events := counted_events(data, dag.observed, counts)) is not None:
+            found = [name for event in events.index for name in _NAME_IN_EVENT.findall(str(event))]
+            return cls(read_cases(DAG.from_edges(nodes=dag.nodes or found), events))
+        frame = tables.read_frame(data, dag.nodes)
         drawn = {label: node for node, label in match_columns(frame, dag.nodes).items()}
-        names, unreadable = [], {}
-        for label, values in frame.items():
-            name = drawn.get(label) or str(label).replace("\ufeff", "").strip()
-            try:
-                if name and (label in drawn or fold(name) != "count"):
-                    names += [name] if (binary(values) != MISSING).any() else []
-            except CqnbError as error:
-                unreadable[name] = str(error)
-        if not names and frame.size and not drawn:
+        offered, unreadable = _binary_columns(frame, drawn)
+        if not offered and frame.size and not drawn:
             raise CqnbError(
                 f"None of the columns {listing(map(repr, frame.columns))} holds only 0/1, yes/no "
                 "or true/false. Recode them, and check the separator if they came from a file."
             )
-        weighted = frame.drop(columns=[label for label in drawn if drawn[label] not in names])
-        return cls(read_cases(DAG.from_edges(nodes=names), weighted if names else None), unreadable)
+        used = [label for label in drawn if drawn[label] in dag.observed] or [
+            label for label in offered if label != counts and tables.fold(label) != "count"
+        ]
+        rest, cases = tables.count_rows(data, frame, used, counts)
+        columns = {
+            name: tables.read_column(name, rest[label], kind="binary")
+            for label, name in offered.items()
+            if label in rest
+        }
+        table = tables.Table(columns, None if cases is None else cases.astype(np.int64))
+        counted = set(map(_name, frame.columns.difference(rest.columns)))
+        unreadable = {name: why for name, why in unreadable.items() if name not in counted}
+        return cls(
+            read_cases(DAG.from_edges(nodes=list(columns)), table if columns else None), unreadable
+        )
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any]) -> Self:
@@ -91,17 +101,20 @@ class Dataset:
         return Cases.tally(nodes, values[seen], self.cases.counts[seen])
 
 
-def _events(data: Any) -> list[Any] | None:
-    """The names of the events, if the data are counts of events."""
-    if data is None:
-        return []
-    if isinstance(data, pd.Series) or (
-        isinstance(data, Mapping) and not any(map(np.ndim, data.values()))
-    ):
-        return list(data.keys())
-    frame = as_pandas(data)
-    if find_column(frame, "event") is None or find_column(frame, "count") is None:
-        return None
-    events = column(frame, "event")
-    filled = events[~is_blank(events)].astype(str)
-    return filled.tolist() if filled.str.contains(r"\D[01]\s*$").any() else None
+def _binary_columns(
+    frame: pd.DataFrame, drawn: Mapping[Hashable, str]
+) -> tuple[dict[Hashable, str], dict[str, str]]:
+    """The name of each column that can be a node, and why each of the others cannot."""
+    offered, unreadable = {}, {}
+    for label, values in frame.items():
+        name = drawn.get(label) or _name(label)
+        try:
+            if name and (tables.binary(values) != MISSING).any():
+                offered[label] = name
+        except CqnbError as error:
+            unreadable[name] = str(error)
+    return offered, unreadable
+
+
+def _name(label: Hashable) -> str:
+    return str(label).replace("\ufeff", "").strip()

@@ -20,6 +20,7 @@ from cqnb.graph import DAG
 from cqnb.model import Model
 from cqnb.model.fit import Fit
 from cqnb.query.questions import Queries
+from cqnb.tables import Counts
 from cqnb.types.data.cases import Cases
 from cqnb.types.parameters.layout import MAX_PARENTS
 from cqnb.widgets.chart_view import ChartWidget, bundled, explained
@@ -41,9 +42,9 @@ _POSTER_WAIT = 4  # seconds that displaying waits for a fit to put in the still 
 class Workbench(ChartWidget):
     """A graph editor beside the results: every edit refits the model and redraws the answers.
 
-    ``model`` is a model, a graph, a statement, or a fit, which brings its data; ``data`` and
-    ``queries`` are as for ``model.update`` and ``fit.query``. With ``path``, each edit is saved
-    to that file, and what is found there takes the place of the arguments.
+    ``model`` is a model, a graph, a statement, or a fit, which brings its data; ``data``,
+    ``counts`` and ``queries`` are as for ``model.update`` and ``fit.query``. With ``path``, each
+    edit is saved to that file, and what is found there takes the place of the arguments.
 
     >>> bench = Workbench("X -> Y", {"X0Y0": 20, "X1Y1": 20})
     >>> bench.editor.dag = "X -> Y; X <-> Y"
@@ -62,6 +63,7 @@ class Workbench(ChartWidget):
         data: Any = None,
         queries: Queries | None = None,
         *,
+        counts: Counts = None,
         path: str | PathLike[str] | None = None,
         height: int = 320,
         seed: Seed = 1,
@@ -73,7 +75,7 @@ class Workbench(ChartWidget):
         else:
             dag, stored, signs = _graph(model, data), None, {}
         start = Start(
-            Dataset.read(data, dag),
+            Dataset.read(data, dag, counts),
             stored,
             None if queries is None else questions.entries(queries, dag),
             whole("seed", seed) if isinstance(seed, int) else int(generator(seed).integers(2**31)),
