@@ -176,10 +176,10 @@ class CausalModel(Specification, Beliefs):
         listed = np.exp2(np.unique(cases.values >= 0, axis=0).sum(axis=1)).sum()
         whole("With zeros=True, the number of events", listed, limit=MAX_EVENTS)
         parts = [strategy.completed() for strategy in cases.strategies()]
-        counts = np.concatenate([part.counts for part in parts])
-        cases = Cases(self.nodes, np.vstack([part.values for part in parts]), counts)
+        sizes = np.concatenate([part.counts for part in parts])
+        cases = Cases(self.nodes, np.vstack([part.values for part in parts]), sizes)
         return cases.where(
-            ~factorize(self.compiler(), cases.values).impossible() | (counts > 0)
+            ~factorize(self.compiler(), cases.values).impossible() | (sizes > 0)
         ).compact()
 
     def expand_data(

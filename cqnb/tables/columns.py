@@ -158,10 +158,8 @@ def _declared(name: str, cells: pd.Series, levels: tuple[Level, ...], kind: Kind
 
     truths, words = parse(pd.Series(levels, dtype=object))
     if not words.any() and sorted(truths) == [0, 1]:  # no and yes, however they are spelt
-        codes = binary(cells)
-        return Column(
-            name, "binary", np.where(codes == MISSING, np.nan, codes == truths[1]), levels
-        )
+        values = _places(binary(cells))
+        return Column(name, "binary", values if truths[1] else 1 - values, levels)
     place = {key(fold(level)): place for place, level in enumerate(levels)}
     exact = {level: place for place, level in enumerate(levels) if isinstance(level, str)}
     codes, texts = spellings(cells)

@@ -68,7 +68,9 @@ def read_counts(cells: pd.Series, *, whole: bool = True, of: str = "row") -> Flo
 class _Layout:
     """Tells a table of counts from a table of cases, by its names and by how its rows repeat."""
 
-    def __init__(self, frame: pd.DataFrame, used: list[Hashable], spare: list[Hashable]) -> None:
+    def __init__(
+        self, frame: pd.DataFrame, used: list[Hashable], spare: Sequence[Hashable]
+    ) -> None:
         self.frame, self.used, self.spare = frame, used, spare
         self.known_codes: dict[Hashable, Indices] = {}
 
@@ -156,7 +158,8 @@ class _Layout:
         return bool(np.allclose(first * second.sum(), second * first.sum(), rtol=0.01))
 
     def cells(self, label: Hashable) -> pd.Series:
-        return self.frame.iloc[:, self.frame.columns.tolist().index(label)]
+        cells = self.frame[label]
+        return cells.iloc[:, 0] if isinstance(cells, pd.DataFrame) else cells  # a repeated name
 
     def amounts(self, label: Hashable) -> Floats | None:
         """The column's numbers, if it mostly holds numbers and none is negative."""
@@ -223,7 +226,7 @@ class _Layout:
         if not all(map(self.repeats, labels)):
             return False
         cells = math.prod(map(self.levels, labels))
-        return self.patterns(labels).max() + 1 >= filled * cells and self.is_stack(labels)
+        return int(self.patterns(labels).max()) + 1 >= filled * cells and self.is_stack(labels)
 
     def is_tabulation(self, others: list[Hashable], amounts: Floats) -> bool:
         """Whether counting cases by the columns in use, and the others, would give such a table."""
