@@ -33,7 +33,7 @@ def spellings(values: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     """Each row's place among the column's distinct cells, or -1; and those cells, folded."""
     if values.dtype == object:
         values = values.astype("string")  # cells may be unhashable
-    codes, distinct = pd.factorize(values)
+    codes, distinct = values.array.factorize()
     return codes, [fold(cell) for cell in distinct.tolist()]
 
 

@@ -1,7 +1,6 @@
 """Numbers such as -99 and 999, which surveys write where a value is missing."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cqnb.arrays import Floats
 
@@ -13,7 +12,8 @@ _RARER = [
     *(sign * code / 9 * digit for code in _NINES for digit in (7, 8) for sign in (1, -1)),
     *[99.9, 99.99, -9, -8, -7, -1, 9],
 ]
-_CODES = np.array(_COMMON + _RARER)
+# A column may have been stored in single precision.
+_CODES = np.union1d(_COMMON + _RARER, [np.float32(code) for code in _COMMON + _RARER if code % 1])
 _NEIGHBORS = 10
 
 
@@ -25,20 +25,12 @@ def missing_codes(distinct: Floats, cases: Floats) -> Floats:
     >>> missing_codes(np.array([-99.0, 18, 40, 99, 101]), np.ones(5)).tolist()
     [-99.0]
     """
-    if not len(distinct):
-        return distinct
-    places = _places(distinct)
-    real, real_cases = np.delete(distinct, places), np.delete(cases, places)
-    if not len(real):
+    nearest = np.searchsorted(_CODES, distinct).clip(max=len(_CODES) - 1)
+    places = np.flatnonzero(_CODES[nearest] == distinct)
+    if len(places) in (0, len(distinct)):
         return distinct[:0]
+    real, real_cases = np.delete(distinct, places), np.delete(cases, places)
     return distinct[[p for p in places if _is_code(distinct[p], cases[p], real, real_cases)]]
-
-
-def _places(distinct: Floats) -> NDArray[np.intp]:
-    """Where the customary values are. A column may have been stored in single precision."""
-    codes = np.concatenate([_CODES, _CODES[_CODES % 1 != 0].astype(np.float32)])
-    places = np.searchsorted(distinct, codes).clip(max=len(distinct) - 1)
-    return np.unique(places[distinct[places] == codes])
 
 
 def _is_code(value: float, cases: float, real: Floats, real_cases: Floats) -> bool:

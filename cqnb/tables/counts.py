@@ -23,6 +23,7 @@ _SHARE = re.compile(r"(.*[\W_])?(percent(age)?|pct|perc|prop(ortion)?|share|prob
 _COUNT_LIKE = re.compile(
     r"(.*[\W_])?(counts?|n|freq|total|cases|num|number|nobs|tally|weights?)([\W_].*)?"
 )
+_HINTED = re.compile("|".join(hint.pattern for hint in (_COUNT_LIKE, _TALLY, _SHARE)))
 _ROW_NUMBER = re.compile(r"|index|level_\d|unnamed: \d+|\.\.\.1|row(names?|[ _]?n[a-z]*)?")
 _IDENTIFIER = re.compile(r"(.*[\W_])?id")
 _MAX_JOINED = 10  # tables of counts that can be told from cases by their rows alone
@@ -116,7 +117,7 @@ class _Layout:
     def could_be_count(self, label: Hashable) -> bool:
         """Whether a column of any other name stands beside what looks like a table's cells."""
         name = fold(label)
-        hinted = any(hint.fullmatch(name) for hint in (_COUNT_LIKE, _TALLY, _SHARE))
+        hinted = _HINTED.fullmatch(name)
         if not hinted and (len(self.spare) > _MAX_GROUPINGS + 1 or _IDENTIFIER.fullmatch(name)):
             return False
         amounts = self.amounts(label)

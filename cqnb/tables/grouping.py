@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,9 @@ def grouped(values: pd.Series) -> Groups:
     if isinstance(labels, pd.CategoricalIndex):
         labels = pd.Index(labels.tolist())
     if labels.dtype.kind not in "biufmM":
-        spellings = [label.strip() if isinstance(label, str) else label for label in labels]
+        spellings = [
+            normalize("NFC", label.strip()) if isinstance(label, str) else label for label in labels
+        ]
         commonest = np.argsort(-np.bincount(codes), kind="stable")
         chosen = {fold(labels[i]): spellings[i] for i in commonest[::-1]}
         merged, labels = pd.factorize(

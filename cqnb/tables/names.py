@@ -12,7 +12,10 @@ from cqnb.errors import CqnbError, listing, unknown
 
 def fold(name: object) -> str:
     """The form in which names compare: no outer spaces, byte-order mark or letter case."""
-    return unicodedata.normalize("NFKC", str(name)).replace("\ufeff", "").strip().casefold()
+    text = str(name)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\ufeff", "")
+    return text.strip().casefold()
 
 
 def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable | None:

@@ -222,3 +222,12 @@ def test_more_rows_join_as_one_table_also_after_saving():
 def test_a_misnamed_column_of_numbers_is_not_taken_for_an_unobserved_node():
     with pytest.raises(CqnbError, match="'age_'"):
         read_table({"X": [0, 1, 1], "age_": [30, 40, 50]}, ["X", "age"])
+
+
+def test_a_row_of_totals_is_refused():
+    with pytest.raises(CqnbError, match="looks like a total"):
+        read([*AGES, sum(AGES)])
+
+
+def test_accents_mean_the_same_however_they_are_encoded():
+    assert read(["I\u0302le", "\u00cele", "I\u0302le", "Nord"]).levels == ("Nord", "\u00cele")
