@@ -7,6 +7,8 @@ that it predicts. So curves and interactions hold in the filled rows as in the o
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -19,8 +21,9 @@ from cqnb.regression.fitting.regression import Regression, assemble, observation
 from cqnb.tables import Table
 
 CANDIDATES = 16
+START_ROUNDS = 4
 WARM_UP = 6
-CHOOSE_TERMS_AT = (0, 3)  # sweeps; the others only refit the coefficients
+RELEARN_EVERY = 5  # sweeps; the others keep the terms and the noise, and refit the coefficients
 
 
 def fill_blanks(table: Table, predictors: Mapping[str, Sequence[str]], *, seed: int) -> list[Table]:
@@ -43,7 +46,7 @@ def fill_blanks(table: Table, predictors: Mapping[str, Sequence[str]], *, seed: 
     sampler = BlankSampler(table, predictors, blanks, np.random.default_rng(seed))
     completed = []
     for sweep in range(WARM_UP + copies * spacing):
-        sampler.sweep(choose_terms=sweep in CHOOSE_TERMS_AT)
+        sampler.sweep(choose_terms=sweep % RELEARN_EVERY == 0)
         if sweep >= WARM_UP and (sweep - WARM_UP) % spacing == spacing - 1:
             completed.append(sampler.table)
     return completed
@@ -70,38 +73,55 @@ class BlankSampler:
             for name in needed
         }
         self.regressions: dict[str, Regression] = {}
-        for name, rows in blanks.items():
-            seen = np.delete(table.columns[name].values, rows)
-            if not len(seen):
+        self._start()
+
+    def _start(self) -> None:
+        """Fill each blank by a regression on its neighbours in the graph.
+
+        That is nearly right unless relations are far from linear, and saves many sweeps.
+        """
+        seen = self.table
+        gaps = {
+            name: np.flatnonzero(np.isnan(seen.columns[name].values)) for name in self.predictors
+        }
+        gaps = {name: rows for name, rows in gaps.items() if len(rows)}
+        for name, rows in gaps.items():
+            shown = np.delete(seen.columns[name].values, rows)
+            if not len(shown):
                 raise CqnbError(f"Column {name!r} is blank in every row. Mark the node as latent.")
-            self._fill(name, rng.choice(seen, len(rows)))
+            self._fill(name, rows, self.rng.choice(shown, len(rows)))
+        for name, rows in list(gaps.items()) * START_ROUNDS:
+            families = [[child, *self.predictors[child]] for child in self.children.get(name, [])]
+            neighbours = dict.fromkeys(chain(self.predictors[name], *families))
+            data = observations(
+                self.table, seen.columns[name], [n for n in neighbours if n != name]
+            )
+            regression = assemble(seen.columns[name], data, _light, 1, self._seed())
+            self._fill(name, rows, regression.simulate(self._values(rows), self.rng)[0])
+        unused = {name: seen.columns[name] for name in gaps if name not in self.blanks}
+        self.table = replace(self.table, columns={**self.table.columns, **unused})
 
     def sweep(self, *, choose_terms: bool) -> None:
         for name in self.predictors:
             self.regressions[name] = self._regression(name, choose_terms)
         for name, rows in self.blanks.items():
             drawn = [self._draw(name, rows[part]) for part in slices(len(rows), 5000)]
-            self._fill(name, np.concatenate(drawn))
+            self._fill(name, rows, np.concatenate(drawn))
 
     def _regression(self, name: str, choose_terms: bool) -> Regression:
         """A node's regression on the table as now filled, with one draw."""
         column, names = self.table.columns[name], self.predictors[name]
         data = observations(self.table, column, names)
-        seed = int(self.rng.integers(2**32))
         if not choose_terms:
-            return self.regressions[name].refitted(data, seed)
+            return self.regressions[name].refitted(data, self._seed())
         treatments = [each for each in names if each not in self.roots]
 
-        def method(rows: Observations, link: Link) -> Learned:
-            if name in self.roots:
-                return learn_to_predict(rows, link, 1)
-            return learn(rows, link, treatments, propensity=False)
-
-        return assemble(column, data, method, 1, seed)
+        full = partial(learn, treatments=treatments, propensity=False)
+        return assemble(column, data, _light if name in self.roots else full, 1, self._seed())
 
     def _draw(self, name: str, rows: Indices) -> Floats:
         """Choose between each blank's present value and new candidates."""
-        values = {each: column.values[rows] for each, column in self.table.columns.items()}
+        values = self._values(rows)
         own = self.regressions[name].take(np.zeros(CANDIDATES, dtype=np.intp))
         fresh = own.simulate(values, self.rng)
         candidates = values[name] = np.vstack([values[name], fresh])
@@ -112,9 +132,19 @@ class BlankSampler:
             heights += np.where(seen, density, 0)
         return candidates[heights.argmax(axis=0), np.arange(len(rows))]
 
-    def _fill(self, name: str, drawn: Floats) -> None:
+    def _values(self, rows: Indices) -> dict[str, Floats]:
+        return {name: column.values[rows] for name, column in self.table.columns.items()}
+
+    def _seed(self) -> int:
+        return int(self.rng.integers(2**32))
+
+    def _fill(self, name: str, rows: Indices, drawn: Floats) -> None:
         column = self.table.columns[name]
         values = column.values.copy()
-        values[self.blanks[name]] = drawn
+        values[rows] = drawn
         columns = {**self.table.columns, name: replace(column, values=values)}
         self.table = replace(self.table, columns=columns)
+
+
+def _light(data: Observations, link: Link) -> Learned:
+    return learn_to_predict(data, link, 0)

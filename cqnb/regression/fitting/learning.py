@@ -8,7 +8,7 @@ import numpy as np
 from cqnb.arrays import Floats
 from cqnb.regression.fitting.links import Link
 from cqnb.regression.fitting.observations import Observations
-from cqnb.regression.fitting.predictors import FEW_LEVELS
+from cqnb.regression.fitting.predictors import FEW_LEVELS, Pieces
 from cqnb.regression.fitting.selection import TermChooser
 from cqnb.regression.fitting.solver import Solution, TermMatrix, recentre, solve
 from cqnb.regression.fitting.surface import Surface, with_propensities
@@ -16,7 +16,8 @@ from cqnb.regression.fitting.terms import spans
 from cqnb.regression.fitting.uncertainty import ScoreSpread, deviations, score_spread
 
 SEARCH_CELLS = 1_000_000  # rows times predictors from which the terms are chosen
-ROUNDS = 10
+CURVES, CURVES_TO_PREDICT = 10, 3  # predictors that get a curve without having to show one
+ROUNDS = 8
 PROPENSITY_ROUNDS = 3
 LEAST_FOR_PROPENSITY = 100
 
@@ -46,8 +47,9 @@ class Learned:
         values = with_propensities(data.values, self.propensities)
         outcome = (data.outcome - self.origin) / (self.unit or 1)
         data = replace(data, values=values, outcome=outcome)
-        start = self.solution
-        return replace(self, solution=solve(TermMatrix(start.terms, data), start.link, start))
+        start, matrix = self.solution, TermMatrix(self.solution.terms, data)
+        solution = solve(matrix, start.link, start, keep_scales=data.clusters is not None)
+        return replace(self, solution=solution)
 
     def compact(self) -> "Learned":
         """The same without the matrix of columns, which is by far its largest part."""
@@ -78,21 +80,28 @@ def learn(
     """Choose the terms and fit them. On many rows, a sample of them chooses the terms."""
     standardised, origin, unit = _standardised(data, link)
     sample = _search_sample(standardised, link)
-    propensities = _propensities(sample, treatments) if propensity else {}
-    extended = replace(sample, values=with_propensities(sample.values, propensities))
-    chooser = TermChooser(extended, link, treatments, propensities)
-    solution = chooser.complete(chooser.grow(chooser.linear(), ROUNDS))
+    pieces = Pieces()
+    scores = _propensities(sample, treatments, pieces) if propensity else {}
+    fitted = {name: each.origin + each.unit * each.solution.fitted for name, each in scores.items()}
+    extended = replace(sample, values={**sample.values, **fitted})
+    chooser = TermChooser(extended, link, pieces, treatments, scores)
+    solution = chooser.finish(chooser.complete(chooser.grow(chooser.linear(), ROUNDS, CURVES)))
+    propensities = {name: each.surface() for name, each in scores.items()}
     learned = Learned(solution, propensities, tuple(treatments), origin, unit)
     if len(sample) < len(data):
         learned = learned.refitted(data)
     return replace(learned, solution=recentre(learned.solution))
 
 
-def learn_to_predict(data: Observations, link: Link, rounds: int) -> Learned:
+def learn_to_predict(
+    data: Observations, link: Link, rounds: int, pieces: Pieces | None = None
+) -> Learned:
     """A lighter fit, for a surface whose coefficients no query reads."""
     data, origin, unit = _standardised(data, link)
-    chooser = TermChooser(_search_sample(data, link), link)
-    return Learned(chooser.grow(chooser.linear(shrink=True), rounds), {}, (), origin, unit)
+    sample = data if pieces else _search_sample(data, link)
+    chooser = TermChooser(sample, link, pieces or Pieces())
+    solution = chooser.grow(chooser.linear(shrink=True), rounds, CURVES_TO_PREDICT)
+    return Learned(chooser.finish(solution), {}, (), origin, unit)
 
 
 def _standardised(data: Observations, link: Link) -> tuple[Observations, float, float]:
@@ -116,17 +125,21 @@ def _search_sample(data: Observations, link: Link) -> Observations:
     return data.select(np.sort(np.r_[rarer, commoner[: most - len(rarer)]]))
 
 
-def _propensities(data: Observations, treatments: Collection[str]) -> dict[str, Surface]:
+def _propensities(
+    data: Observations, treatments: Collection[str], pieces: Pieces
+) -> dict[str, Learned]:
     """Each treatment's fitted value given the other predictors, by a name that no node has.
 
     As a predictor it carries, unshrunk, the one direction in which shrinkage would confound.
     """
     covariates = {name: x for name, x in data.values.items() if name not in treatments}
-    if not covariates or data.size < LEAST_FOR_PROPENSITY:
+    if not covariates:
         return {}
     targets: dict[str, tuple[Floats, Link]] = {}
     for name in treatments:
         x, labels = data.values[name], data.labels.get(name)
+        if data.independent_cases(x) < LEAST_FOR_PROPENSITY:
+            continue
         if labels is not None and len(labels) == 2:
             targets[f"propensity({name})"] = x, Link.LOGIT
         elif labels is None or name in data.ordered:
@@ -139,5 +152,5 @@ def _propensities(data: Observations, treatments: Collection[str]) -> dict[str, 
         inputs = replace(data, values=covariates).explaining(x)
         while name in data.values:
             name += "'"
-        found[name] = learn_to_predict(inputs, link, PROPENSITY_ROUNDS).surface()
+        found[name] = learn_to_predict(inputs, link, PROPENSITY_ROUNDS, pieces)
     return found

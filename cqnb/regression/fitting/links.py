@@ -13,6 +13,7 @@ class Link(Enum):
     LOGIT = "logit"
 
     def mean(self, score: Any) -> Any:
+        """The mean at each score. The scores' array is overwritten."""
         return score if self is Link.IDENTITY else chance(score)
 
     def slope(self, mean: Floats) -> Floats:
@@ -21,8 +22,8 @@ class Link(Enum):
 
 
 def chance(log_odds: Any) -> Any:
-    """The logistic function, several times faster than SciPy's on large arrays."""
-    odds_against = np.negative(log_odds)
+    """The logistic function, in place: several times faster than SciPy's on large arrays."""
+    odds_against = np.negative(log_odds, out=log_odds)
     np.exp(np.minimum(odds_against, 700, out=odds_against), out=odds_against)
     odds_against += 1
     return np.reciprocal(odds_against, out=odds_against)

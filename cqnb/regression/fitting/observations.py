@@ -65,11 +65,21 @@ class Observations:
     def explaining(self, outcome: Any) -> "Observations":
         return replace(self, outcome=np.asarray(outcome, dtype=float))
 
-    def robust_variance(self, scores: Floats) -> float:
-        """The variance of the sum of the rows' scores, from their own sizes."""
+    def independent_cases(self, values: Floats) -> float:
+        """How many independent cases would tell as much about the mean of the values."""
+        deviations = self.mass * (values - self.average(values))
+        if self.clusters is None or not deviations.any():
+            return self.size
+        together = float(np.sum(np.bincount(self.clusters, deviations) ** 2))
+        apart = self.size * self.spread(values) ** 2
+        return self.size * apart / max(together, apart)
+
+    def jackknife_variance(self, scores: Floats, leverages: Floats) -> float:
+        """The variance of the sum of the rows' scores, each as if the fit had not seen it."""
         if self.clusters is None:
-            return float(scores**2 @ (1 / self.counts))
-        return float(np.sum(np.bincount(self.clusters, scores) ** 2))
+            return float((scores / (1.001 - leverages / self.counts)) ** 2 @ (1 / self.counts))
+        scores, leverages = (np.bincount(self.clusters, each) for each in (scores, leverages))
+        return float(np.sum((scores / (1.001 - leverages)) ** 2))
 
 
 def rows_of(values: Values, rows: Any) -> dict[str, Any]:

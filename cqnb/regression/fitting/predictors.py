@@ -6,13 +6,15 @@ import numpy as np
 
 from cqnb.arrays import Floats, Indices
 from cqnb.regression.fitting.observations import Observations
-from cqnb.regression.fitting.terms import Bends, Levels, Line, Piece, Threshold, kinks
+from cqnb.regression.fitting.terms import Bends, Columns, Levels, Line, Piece, Threshold, kinks
 
-KNOT_SHARES = np.r_[0.025, np.linspace(0.07, 0.93, 12), 0.975]
+KNOT_SHARES = np.linspace(0.04, 0.96, 10)
+KNOT_SPACING = np.linspace(0.1, 0.9, 5)
 CUT_SHARES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 CURVE_COLUMNS = 8
 FEW_LEVELS = 8  # a category with more levels than this is pooled
 MOST_CODES = 300  # whole numbers with more values than this are not tried as labels
+CLUSTER = ""  # among the predictors, as no node has this name
 LEAST_SIDE = 8  # cases on each side of a threshold
 
 
@@ -40,7 +42,34 @@ class Predictor:
         return Threshold(self.name, float(self.cuts[place]), float(self.shares[place]))
 
 
-def describe(name: str, data: Observations) -> Predictor | None:
+class Pieces:
+    """Describes and evaluates predictors once, for all the regressions on the same rows."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Floats] = {}
+        self._described: dict[str, Predictor | None] = {}
+        self.columns = Columns(self._values)
+
+    def of(self, data: Observations) -> dict[str, Predictor]:
+        for name in data.values:
+            if name not in self._values:
+                self._values[name], self._described[name] = data.values[name], _describe(name, data)
+        return {name: each for name in data.values if (each := self._described[name])}
+
+    def cluster_levels(self, data: Observations) -> list[Levels]:
+        """A level for each cluster, unless there are none, or too many for any term to fit."""
+        if data.clusters is None:
+            return []
+        codes = np.unique(data.clusters)
+        if len(codes) > min(MOST_CODES, data.size / 2):
+            return []
+        self._values[CLUSTER] = data.clusters.astype(float)
+        return [
+            Levels(CLUSTER, tuple(codes), (1 / len(codes),) * len(codes), tuple(map(str, codes)))
+        ]
+
+
+def _describe(name: str, data: Observations) -> Predictor | None:
     """The pieces for a predictor, or None if it has neither levels nor two different values."""
     x, labels = data.values[name], data.labels.get(name)
     if labels is not None and len(labels) == 2:
@@ -93,10 +122,14 @@ def _numeric(name: str, data: Observations) -> Predictor:
 def _curve(line: Line, distinct: Floats, shares: Floats, below: Floats) -> Bends:
     """A slope that takes a random walk over the knots, reduced to its main components."""
     z = line(distinct)[0]
-    if len(z) <= len(KNOT_SHARES) + 2:
+    if len(z) <= len(KNOT_SHARES) + len(KNOT_SPACING):
         knots = z[1:-1]
     else:
-        knots = z[sorted(set(np.searchsorted(below, KNOT_SHARES).clip(1, len(z) - 2).tolist()))]
+        # Knots at quantiles follow the cases, and evenly spaced ones reach into a long tail.
+        low, high = z[np.searchsorted(below, [0.005, 0.995])]
+        even = np.searchsorted(z, low + (high - low) * KNOT_SPACING)
+        places = np.concatenate([np.searchsorted(below, KNOT_SHARES), even]).clip(1, len(z) - 2)
+        knots = z[sorted(set(places.tolist()))]
     columns = kinks(z, knots)
     moments = (columns * shares) @ columns.T
     on_line = moments[2:, :2]  # a constant and z are orthonormal

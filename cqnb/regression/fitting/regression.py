@@ -147,15 +147,12 @@ class Regression(ABC):
         values, shares = self._own(values), weights / weights.sum()
 
         def total(regression: Regression, values: Values, shares: Floats) -> Floats:
-            sums = []
-            for rows in slices(len(shares), max(100, 100_000 // regression.draws)):
+            sums = np.zeros(())
+            for rows in slices(len(shares), max(1, AVERAGE_CELLS // regression.draws)):
                 found = np.moveaxis(function(regression, rows_of(values, rows)), 1, -1)
-                sums.append(
-                    found @ shares[rows]
-                    if found.shape[-1] > 1
-                    else found[..., 0] * shares[rows].sum()
-                )
-            return np.sum(sums, axis=0)
+                every_row = np.broadcast_to(found, (*found.shape[:-1], len(shares[rows])))
+                sums = sums + every_row @ shares[rows]
+            return sums
 
         size = max(LEAST_AVERAGE_ROWS, AVERAGE_CELLS // self.draws)
         if np.count_nonzero(shares) <= size:

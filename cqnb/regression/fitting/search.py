@@ -1,9 +1,11 @@
 """Finding the thresholds and products that a fit still lacks, from its residuals."""
 
+import math
 from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cqnb.arrays import Floats
 from cqnb.regression.fitting.predictors import LEAST_SIDE, Predictor
@@ -12,9 +14,11 @@ from cqnb.regression.fitting.terms import Columns, Line, Piece, Term, Threshold
 
 Product = tuple[Piece, ...]
 MOST_PIECES = 3  # in one product, besides treatments
-MOST_PARENTS = 160
-SHORTLIST = 80
+MOST_PARENTS = 80
+SHORTLIST = 50
+SINGLE_THRESHOLDS = 20  # the strongest predictors, each of which is tried with its best cut
 MOST_PICKS = 20  # in one round
+LEAST_STATISTIC = 6.0
 THRESHOLD_PENALTY = 5.0  # added to the bar for each cut that was chosen to fit
 
 
@@ -47,7 +51,8 @@ class ProductSearch:
         if not candidates:
             return []
         terms = []
-        for product in self._pick(candidates, solution, settled):
+        bars = np.array([self._bar(product, settled, strongest) for product in candidates])
+        for product in self._pick(candidates, bars, solution):
             for size in range(1, len(product) + 1):
                 for part in combinations(product, size):
                     if frozenset(part) not in present:
@@ -55,12 +60,12 @@ class ProductSearch:
                         terms.append(Term(part, "found"))
         return terms
 
-    def _stack(self, products: list[Product]) -> Floats:
+    def _stack(self, products: list[Product]) -> NDArray[np.float32]:
         rows = len(next(iter(self.columns.values.values()), ()))
         stacked = np.empty((len(products), rows), dtype=np.float32)
         for place, product in enumerate(products):
             stacked[place] = self.columns.of(product)[0]
-        return stacked  # type: ignore[return-value]
+        return stacked
 
     def _parents(self, solution: Solution, strongest: list[str]) -> list[Product]:
         ranked = [self.predictors[name] for name in strongest]
@@ -81,13 +86,13 @@ class ProductSearch:
         parents = self._parents(solution, strongest)
         stacked = self._stack(parents)
         scores = (stacked * solution.row_scores.astype(np.float32)) @ self.table.T
-        variances = (stacked**2 * solution.row_information.astype(np.float32)) @ self.squares.T
+        variances = (stacked**2 * solution.row_spread.astype(np.float32)) @ self.squares.T
         gains = scores**2 / (variances + 1e-3)
         best = np.maximum.reduceat(gains, self.starts[:-1], axis=1)
         products: list[Product] = []
         for place in np.argsort(-best, axis=None)[: 3 * SHORTLIST]:
             row, owner = divmod(int(place), best.shape[1])
-            if best[row, owner] < 4 or len(products) == SHORTLIST:
+            if best[row, owner] < 5 or len(products) >= SHORTLIST:
                 break
             first, last = self.starts[owner : owner + 2]
             piece = self.pieces[first + gains[row, first:last].argmax()]
@@ -96,7 +101,8 @@ class ProductSearch:
                 line = self.pieces[first]
                 if isinstance(line, Line) and line != piece and gains[row, first] > 4:
                     products.append((*parents[row], line))
-        ordered = [each for each in self.predictors.values() if each.order is not None]
+        ranked = [self.predictors[name] for name in strongest]
+        ordered = [each for each in ranked if each.order is not None][:SINGLE_THRESHOLDS]
         return products + [(self._best_cut(each, solution, 1.0),) for each in ordered]
 
     def _tune(self, product: Product, solution: Solution, settled: set[Piece]) -> Product:
@@ -111,36 +117,38 @@ class ProductSearch:
 
     @staticmethod
     def _best_cut(predictor: Predictor, solution: Solution, times: Floats | float) -> Threshold:
-        scores = np.cumsum((solution.row_scores * times)[predictor.order])
-        sizes = np.cumsum((solution.row_information * times**2)[predictor.order])
-        below = sizes[predictor.gaps] / (sizes[-1] + 1e-300)
-        excess = scores[predictor.gaps] - below * scores[-1]
+        sums = np.empty(len(solution.data), dtype=complex)  # two running sums in one pass
+        sums.real, sums.imag = solution.row_scores * times, solution.row_information * times**2
+        sums = sums.take(predictor.order).cumsum()
+        total, sums = sums[-1], sums.take(predictor.gaps)
+        below = sums.imag / (total.imag + 1e-300)
+        excess = sums.real - below * total.real
         floor = LEAST_SIDE / solution.data.size
         return predictor.threshold(int(np.argmax(excess**2 / (below * (1 - below) + floor))))
 
-    def _bar(self, product: Product, settled: set[Piece]) -> float:
-        """The statistic that a product must pass: higher, the more like it there are to try."""
-        covariates = sum(piece.predictor not in self.treatments for piece in product)
-        tries = 1 + len(self.predictors) ** min(covariates, 2) / max(covariates, 1)
-        cuts = sum(isinstance(piece, Threshold) and piece not in settled for piece in product)
-        shapes = sum(not isinstance(piece, Line) for piece in product)
-        return 5 + 2 * np.log(tries) + THRESHOLD_PENALTY * min(cuts, 2) + shapes + len(product) - 1
+    def _bar(self, product: Product, settled: set[Piece], strongest: list[str]) -> float:
+        """The statistic that a product must pass: higher, the more like it there are to try.
 
-    def _pick(
-        self, candidates: list[Product], solution: Solution, settled: set[Piece]
-    ) -> list[Product]:
+        Predictors that matter alone are the likeliest to interact, so they are tried first.
+        """
+        covariates = [piece for piece in product if piece.predictor not in self.treatments]
+        ranks = [strongest.index(piece.predictor) + 1.5 for piece in covariates]
+        cuts = sum(isinstance(piece, Threshold) and piece not in settled for piece in product)
+        tries = 2 * math.log(math.prod(sorted(ranks)[-2:]))
+        return LEAST_STATISTIC + tries + THRESHOLD_PENALTY * cuts + 2 * (len(product) > 2)
+
+    def _pick(self, candidates: list[Product], bars: Floats, solution: Solution) -> list[Product]:
         """Take the best candidate in turn, each time given the terms and the earlier picks."""
-        matrix, weights = solution.matrix.whole, solution.row_information
-        columns = self._stack(candidates).astype(float)
-        weighted = columns * weights
-        overlap = weighted @ matrix.T
+        matrix, weights = solution.matrix.single, solution.row_information
+        columns = self._stack(candidates)
+        weighted = columns * weights.astype(np.float32)
+        overlap = (weighted @ matrix.T).astype(float)
         explained = overlap @ solution.covariance
-        gram = weighted @ columns.T
-        floors = 1e-6 * np.diag(gram) + 1
+        gram = (weighted @ columns.T).astype(float)
+        floors = 1e-4 * np.diag(gram) + 1
         gram -= explained @ overlap.T
         row_scores = solution.row_scores
-        scores = columns @ row_scores
-        bars = np.array([self._bar(product, settled) for product in candidates])
+        scores = (columns @ row_scores.astype(np.float32)).astype(float)
         mixing = np.eye(len(candidates))
         picks: list[Product] = []
         while len(picks) < MOST_PICKS:
@@ -149,14 +157,17 @@ class ProductSearch:
             if gains[best] < bars[best]:
                 break
             bar, bars[best] = bars[best], np.inf
-            new_part = mixing[best] @ columns - (mixing[best] @ explained) @ matrix
-            # Skewed or clustered noise can mimic a term, so the robust statistic must pass too.
-            if scores[best] ** 2 < 0.8 * bar * solution.data.robust_variance(new_part * row_scores):
+            new_part = mixing[best].astype(np.float32) @ columns
+            new_part -= (mixing[best] @ explained).astype(np.float32) @ matrix
+            size = max(gram[best, best], weights @ new_part**2) + floors[best]
+            left = row_scores - weights * new_part * scores[best] / size
+            # An outlier or a cluster can mimic a term, so a jackknife's statistic must pass too.
+            leverages = weights * new_part**2 / size
+            variance = solution.data.jackknife_variance(new_part * left, leverages)
+            if scores[best] ** 2 < 0.7 * bar * variance:
                 continue
             picks.append(candidates[best])
-            size = gram[best, best] + floors[best]
-            shares = gram[best] / size
-            row_scores = row_scores - weights * new_part * scores[best] / size
+            row_scores, shares = left, gram[best] / size
             scores = scores - shares * scores[best]
             gram = gram - np.outer(shares, gram[best])
             mixing = mixing - np.outer(shares, mixing[best])

@@ -7,14 +7,15 @@ import numpy as np
 
 from cqnb.regression.fitting.links import Link
 from cqnb.regression.fitting.observations import Observations
-from cqnb.regression.fitting.predictors import FEW_LEVELS, Predictor, describe
-from cqnb.regression.fitting.search import ProductSearch
+from cqnb.regression.fitting.predictors import FEW_LEVELS, Pieces, Predictor
+from cqnb.regression.fitting.search import Product, ProductSearch
 from cqnb.regression.fitting.solver import Solution, TermMatrix, solve
-from cqnb.regression.fitting.terms import Columns, Levels, Line, Term, spans
+from cqnb.regression.fitting.terms import Levels, Line, Term, spans
 
-CURVES = 10  # predictors that get a curve without having to show one
 PAIRED = 7  # the strongest predictors, whose products all enter
 VARYING_CURVES = 3  # the strongest curves, which may differ by treatment
+MOST_VARYING_LEVELS = 200  # of a category in a product
+MOST_WIDE_PICKS = 6  # in one round
 MOST_FOUND = 250
 CASES_FOR_A_COLUMN = 8  # the search stops when there are fewer
 
@@ -26,33 +27,35 @@ class TermChooser:
         self,
         data: Observations,
         link: Link,
+        pieces: Pieces,
         treatments: Collection[str] = (),
         propensities: Collection[str] = (),
     ) -> None:
         self.data, self.link, self.propensities = data, link, list(propensities)
-        described = {name: describe(name, data) for name in data.values}
-        self.predictors = {name: each for name, each in described.items() if each is not None}
+        self.predictors, self.columns = pieces.of(data), pieces.columns
         self.treatments = [name for name in self.predictors if name in treatments]
-        self.columns = Columns(data.values)
+        self.cluster_terms = [Term((levels,), "pooled") for levels in pieces.cluster_levels(data)]
 
     def linear(self, *, shrink: bool = False) -> Solution:
         """Fit the main terms. Shrinking them predicts better, but leaves confounding in."""
         terms = [Term(())] + [self._main(each, shrink) for each in self.predictors.values()]
-        return self._solve(terms, None)
+        return self._solve(terms + self.cluster_terms, None)
 
-    def grow(self, solution: Solution, rounds: int) -> Solution:
-        """Add curves, then the thresholds and products that the residuals show."""
+    def grow(self, solution: Solution, rounds: int, curves: int) -> Solution:
+        """Add at least so many curves, then the thresholds and products that the residuals show."""
         if not self.predictors:
             return solution
-        terms = [*solution.terms, *self._shapes(solution, CURVES)]
+        terms = [*solution.terms, *self._first_curves(solution, curves)]
         solution = self._solve(terms, solution)
+        if not rounds:
+            return solution
         search = ProductSearch(self.predictors, frozenset(self.treatments), self.columns)
         for _ in range(rounds):
             found = sum(term.role == "found" for term in solution.terms)
             if found > min(MOST_FOUND, self.data.size / CASES_FOR_A_COLUMN):
                 break
-            added = search.next_terms(solution, self._strongest(solution))
-            added += self._shapes(solution, 0)
+            strongest = self._strongest(solution)
+            added = search.next_terms(solution, strongest) + self._wide_terms(solution, strongest)
             if not added:
                 break
             solution = self._solve([*self._useful(solution), *added], solution)
@@ -70,15 +73,20 @@ class TermChooser:
             added += self._varying_effects(self.predictors[name], later + covariates, solution)
         terms = self._useful(solution)
         present = {frozenset(term.pieces) for term in terms}
-        return self._solve(
-            terms + [t for t in added if frozenset(t.pieces) not in present], solution
-        )
+        terms += [term for term in added if frozenset(term.pieces) not in present]
+        return solve(TermMatrix(tuple(terms), self.data, self.columns), self.link, solution)
+
+    def finish(self, solution: Solution) -> Solution:
+        """Drop the clusters' own levels, which kept other terms from fitting the clusters' luck."""
+        if not self.cluster_terms:
+            return solution
+        terms = tuple(term for term in solution.terms if term not in self.cluster_terms)
+        matrix = TermMatrix(terms, self.data, self.columns)
+        return solve(matrix, self.link, solution, keep_scales=True)
 
     def _solve(self, terms: Iterable[Term], start: Solution | None) -> Solution:
         matrix = TermMatrix(tuple(terms), self.data, self.columns)
-        if start is not None and matrix.terms == start.terms:
-            return start
-        return solve(matrix, self.link, start)
+        return solve(matrix, self.link, start, rough=True)
 
     def _main(self, predictor: Predictor, shrink: bool) -> Term:
         if predictor.name in self.treatments:
@@ -87,31 +95,53 @@ class TermChooser:
             return Term((predictor.main,), "pooled")
         return Term((predictor.main,), "pooled", "lines") if shrink else Term((predictor.main,))
 
-    def _shapes(self, solution: Solution, unasked: int) -> list[Term]:
-        """The curves and labels that the residuals ask for, and ``unasked`` more curves."""
-        present = {term.pieces for term in solution.terms}
-        curves, terms = {}, []
-        for each in self.predictors.values():
-            if each.curve is not None and (each.curve,) not in present:
-                columns = self.columns.of_piece(each.curve)[:4]
-                statistics = (columns @ solution.row_scores) ** 2
-                statistics /= columns**2 @ solution.row_information + 1e-12
-                evidence = np.max(np.cumsum(statistics) - 2 * np.arange(len(statistics)))
-                favoured = each.name in self.treatments or each.name in self.propensities
-                curves[each.curve] = np.inf if favoured else evidence
-            codes = None if unasked else each.codes
-            if codes and (codes,) not in present and self._differ(codes, solution):
-                terms.append(Term((codes,), "pooled"))
-        ranked = sorted(curves, key=lambda curve: -curves[curve])
-        chosen = [curve for k, curve in enumerate(ranked) if k < unasked or curves[curve] > 7]
-        return [Term((curve,), "pooled") for curve in chosen] + terms
+    def _first_curves(self, solution: Solution, least: int) -> list[Term]:
+        """A curve for treatments and propensities, and for the others that most suggest one."""
+        favoured = {*self.treatments, *self.propensities}
+        evidence = {
+            each.curve: np.inf if name in favoured else self._evidence((each.curve,), solution)
+            for name, each in self.predictors.items()
+            if each.curve
+        }
+        ranked = sorted(evidence, key=lambda curve: -evidence[curve])
+        chosen = [curve for k, curve in enumerate(ranked) if k < least or evidence[curve] > 0]
+        return [Term((curve,), "pooled") for curve in chosen]
 
-    def _differ(self, codes: Levels, solution: Solution) -> bool:
-        """Whether the residuals differ between the values by more than chance."""
-        places = np.searchsorted(codes.values, self.data.values[codes.predictor])
-        sizes = np.bincount(places, solution.row_information) + 1e-12
-        statistic = np.sum(np.bincount(places, solution.row_scores) ** 2 / sizes)
-        return bool(statistic > codes.width + 2.5 * np.sqrt(2 * codes.width))
+    def _wide_terms(self, solution: Solution, strongest: list[str]) -> list[Term]:
+        """The curves and sets of levels that the residuals ask for, alone or in a product."""
+        ranked = [self.predictors[name] for name in strongest]
+        options: list[Product] = [(w,) for each in ranked for w in (each.curve, each.codes) if w]
+        lines = [each.main for each in ranked if isinstance(each.main, Line)][:PAIRED]
+        categories = [each.main for each in ranked if 1 < each.main.width <= MOST_VARYING_LEVELS]
+        options += [(line, levels) for line in lines for levels in categories[:3]]
+        for term in solution.terms:
+            if term.role == "found" and len(term.pieces) > 1:
+                for piece in term.pieces:
+                    owner = self.predictors[piece.predictor]
+                    wide = owner.curve or owner.main
+                    if 1 < wide.width <= MOST_VARYING_LEVELS:
+                        options.append((*(p for p in term.pieces if p is not piece), wide))
+        present = {frozenset(term.pieces) for term in solution.terms}
+        new = {frozenset(p): p for p in options if frozenset(p) not in present}.values()
+        evidence = {product: self._evidence(product, solution) for product in new}
+        best = sorted(evidence, key=lambda product: -evidence[product])[:MOST_WIDE_PICKS]
+        return [Term(product, "pooled") for product in best if evidence[product] > 0]
+
+    def _evidence(self, product: Product, solution: Solution) -> float:
+        """How far the residuals follow a product that ends in a wide piece, beyond chance."""
+        *others, wide = product
+        scores, spread = solution.row_scores, solution.row_spread
+        if others:
+            times = self.columns.of(tuple(others))[0]
+            scores, spread = scores * times, spread * times**2
+        if isinstance(wide, Levels):
+            places = self.columns.places(wide)
+            sizes = np.bincount(places, spread) + 1e-12
+            statistic = np.sum(np.bincount(places, scores) ** 2 / sizes)
+            return float(statistic - wide.width - 3.5 * np.sqrt(2 * wide.width))
+        columns = self.columns.of_piece(wide)[:5]
+        statistics = (columns @ scores) ** 2 / (columns**2 @ spread + 1e-12)
+        return float(np.max(np.cumsum(statistics - 2)) - 5)
 
     def _varying_effects(
         self, treatment: Predictor, others: list[Predictor], solution: Solution
@@ -125,7 +155,7 @@ class TermChooser:
             for other in others:
                 if other.main.width <= FEW_LEVELS:
                     terms.append(Term((arm, other.main), "pooled", f"{name}:lines"))
-                elif len(arms) == 1 and other.main.width <= 200:
+                elif len(arms) == 1 and other.main.width <= MOST_VARYING_LEVELS:
                     terms.append(Term((arm, other.main), "pooled"))
             terms += [Term((arm, c), "pooled", f"{name}:curves") for c in curves[:VARYING_CURVES]]
         return terms
@@ -136,8 +166,8 @@ class TermChooser:
         explained = solution.coefficients**2 * np.diag(solution.information)
         sums = np.add.reduceat(explained, [span.start for span in spans(solution.terms)])
         for term, amount in zip(solution.terms, sums.tolist(), strict=True):
-            for piece in term.pieces:
-                strength[piece.predictor] += amount
+            for name in term.predictors & strength.keys():
+                strength[name] += amount
         return sorted(strength, key=lambda name: -strength[name])
 
     @staticmethod

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from numpy.typing import NDArray
+from scipy.linalg import blas, lapack
 
 from cqnb.arrays import Floats, Indices
 from cqnb.regression.fitting.links import Link, chance
@@ -16,13 +17,13 @@ from cqnb.regression.fitting.terms import Columns, Levels, Term, spans
 INTERCEPT_SD = {Link.IDENTITY: 10.0, Link.LOGIT: 5.0}
 SLOPE_SD = {Link.IDENTITY: 1.0, Link.LOGIT: 1.25}
 SCALE_PRIOR_WEIGHT = 0.5  # in coefficients: how firmly a learned scale is held near its default
-LEAST_NOISE = 1e-8  # of the outcome's variance, so that exact fits stay solvable
+LEAST_NOISE = 1e-11  # of the outcome's sum of squares, so that exact fits stay solvable
 CHUNK_CELLS = 1_000_000
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
 class TermMatrix:
-    """The terms' columns at the data's rows: kept if given ``columns``, else rebuilt in chunks."""
+    """The terms' columns at the data's rows: kept if small or given ``columns``, else in chunks."""
 
     def __init__(
         self, terms: tuple[Term, ...], data: Observations, columns: Columns | None = None
@@ -36,8 +37,13 @@ class TermMatrix:
         columns = self._columns or Columns(self.data.values)
         return columns.matrix(self.terms, len(self.data))
 
+    @cached_property
+    def single(self) -> NDArray[np.float32]:
+        """The whole matrix in single precision, which is twice as fast and enough for a search."""
+        return self.whole.astype(np.float32)
+
     def chunks(self) -> Iterator[tuple[slice, Floats]]:
-        if self._columns is not None:
+        if self._columns is not None or self.width * len(self.data) <= CHUNK_CELLS:
             yield slice(None), self.whole
             return
         for rows in slices(len(self.data), max(2000, CHUNK_CELLS // self.width)):
@@ -88,35 +94,59 @@ class Solution:
     def row_information(self) -> Floats:
         return self.data.mass * self.link.slope(self.fitted) / self.noise
 
+    @cached_property
+    def row_spread(self) -> Floats:
+        """The variance of each row's score: a blend of what is expected and what is seen."""
+        return 0.75 * self.row_information + 0.25 * self.row_scores**2 / self.data.counts
 
-def solve(matrix: TermMatrix, link: Link, start: Solution | None = None) -> Solution:
-    """Find the posterior's mode and the prior scales, starting from an earlier solution."""
-    prior = _Scales(matrix.terms, link)
+
+def solve(
+    matrix: TermMatrix,
+    link: Link,
+    start: Solution | None = None,
+    *,
+    rough: bool = False,
+    keep_scales: bool = False,
+) -> Solution:
+    """Find the posterior's mode and the prior scales, starting from an earlier solution.
+
+    A ``rough`` solution is good enough for its residuals to show which terms are missing.
+    """
+    prior, data = _Scales(matrix.terms, link), matrix.data
     coefficients, variances = _starting_point(matrix, link, prior, start)
     noise = start.noise if start else 1.0
-    data = matrix.data
+    tolerance = 0.4 if rough else 0.08
     for _ in range(40):
-        gram, gradient, squares = _expand(matrix, link, coefficients)
+        gram, gradient, squares = _expand(matrix, link, coefficients, start)
         target = gradient + gram @ coefficients
-        for _ in range(25 if link is Link.IDENTITY else 2):
-            covariance = invert(gram / noise + np.diag(1 / variances))
+        for _ in range(20 if link is Link.IDENTITY else 3):
+            information = gram / noise
+            covariance = invert(information, 1 / variances)
             mode = covariance @ target / noise
-            freedom = 1 - np.diag(covariance) / variances
-            solution = Solution(matrix, link, mode, variances, noise, gram / noise, covariance)
-            step = mode - coefficients
+            solution = Solution(matrix, link, mode, variances, noise, information, covariance)
+            step, freedom = mode - coefficients, solution.freedom
             if link is Link.IDENTITY:
                 left = max(float(squares - 2 * step @ gradient + step @ gram @ step), 0.0)
-                noise = max((left + noise) / (data.size - freedom.sum() + 1), LEAST_NOISE)
-                noise = max(noise, 1 / (data.size + 1) ** 2 * min(1, 10 / data.size) ** 4)
-            variances = prior.updated(mode, freedom, np.diag(gram) / noise)
-            change = np.abs(np.log(variances * solution.noise / (solution.prior_variances * noise)))
-            if change.max() < 0.15:
+                noise = _noise(left, data.size - freedom.sum(), data.size)
+            if not keep_scales:
+                variances = prior.updated(mode, freedom, np.diag(gram) / noise)
+            # A scale matters only to coefficients that neither the data nor the prior dominates.
+            shifts = np.abs(np.log(variances * solution.noise / (solution.prior_variances * noise)))
+            change = max(
+                np.max(shifts * freedom * (1 - freedom)) * 2, abs(np.log(noise / solution.noise))
+            )
+            if change < tolerance:
                 break
-        distance = step @ gram @ step
-        if link is Link.IDENTITY or (distance < 0.5 and change.max() < 0.3):
+        if link is Link.IDENTITY or (step @ gram @ step < 50 * tolerance and change < tolerance):
             break
         coefficients = _safe_step(matrix, coefficients, step, solution.prior_variances)
     return solution
+
+
+def _noise(squares: float, freedom: float, cases: float) -> float:
+    """The residuals' variance. With almost no freedom left it tends to the outcome's own, one."""
+    doubt = max(3 - freedom, 0) / 3
+    return max((squares + doubt) / (max(freedom, 0) + doubt), LEAST_NOISE * cases)
 
 
 def recentre(solution: Solution) -> Solution:
@@ -138,7 +168,7 @@ def recentre(solution: Solution) -> Solution:
             gradient += chunk @ (data.mass[rows] * (data.outcome[rows] - shares @ chances))
         damping = 1.0 if turn < 2 else 0.5
         gram = damping * gram + (1 - damping) * solution.information
-        covariance = invert(gram + np.diag(precisions))
+        covariance = invert(gram, precisions)
         step = covariance @ gradient
         solution = replace(
             solution,
@@ -151,15 +181,15 @@ def recentre(solution: Solution) -> Solution:
     return solution
 
 
-def invert(matrix: Floats) -> Floats:
-    """The inverse of a positive definite matrix."""
-    root, failed = lapack.dpotrf(matrix.T, lower=True, clean=True)
+def invert(information: Floats, precisions: Floats) -> Floats:
+    """The covariance that follows from a likelihood's curvature and the prior's precisions."""
+    total = information.copy()
+    np.fill_diagonal(total, np.diag(information) * (1 + 1e-13) + precisions)
+    root, failed = lapack.dpotrf(total.T, lower=True, clean=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The posterior's precision is not positive definite.")
-    lower = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
-    inverse = lower + lower.T
-    np.fill_diagonal(inverse, np.diag(lower))
-    return inverse
+    inverse_root = lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
+    return inverse_root.T @ inverse_root
 
 
 def weighted_gram(columns: Floats, weights: Floats) -> Floats:
@@ -169,14 +199,21 @@ def weighted_gram(columns: Floats, weights: Floats) -> Floats:
 
 def row_variances(covariance: Floats, columns: Floats) -> Floats:
     """The variance of each row's score."""
-    return np.einsum("cr,cr->r", covariance @ columns, columns).clip(min=0)
+    root = np.linalg.cholesky(steadied(covariance))
+    whitened = blas.dtrmm(1.0, root, columns.T, side=1, lower=1)
+    return np.einsum("rc,rc->r", whitened, whitened)
+
+
+def steadied(covariance: Floats) -> Floats:
+    """Keep rounding from making the covariance of collinear columns indefinite."""
+    return covariance + np.diag(1e-13 * np.diag(covariance))
 
 
 class _Scales:
     """Which coefficients share a prior variance, and MacKay's update of those that are learned."""
 
     def __init__(self, terms: tuple[Term, ...], link: Link) -> None:
-        widths = [term.width for term in terms]
+        self.widths = widths = [term.width for term in terms]
         keys: dict[object, int] = {}
         groups = [keys.setdefault(term.group or k, len(keys)) for k, term in enumerate(terms)]
         self.groups: Indices = np.repeat(groups, widths)
@@ -208,27 +245,51 @@ def _starting_point(
             events = float(matrix.data.mass @ matrix.data.outcome)
             coefficients[0] = np.log((events + 0.5) / (max(matrix.data.size - events, 0) + 0.5))
         return coefficients, variances
-    earlier = dict(zip(start.terms, spans(start.terms), strict=True))
-    for term, span in zip(matrix.terms, spans(matrix.terms), strict=True):
-        if term in earlier:
-            coefficients[span] = start.coefficients[earlier[term]]
-            variances[span] = start.prior_variances[earlier[term]]
-        elif term.role == "found":
-            variances[span] = prior.weak[span]
+    places = _earlier_places(matrix.terms, start)
+    known = places >= 0
+    found = np.repeat([term.role == "found" for term in matrix.terms], prior.widths)
+    variances[found] = prior.weak[found]
+    coefficients[known] = start.coefficients[places[known]]
+    variances[known] = start.prior_variances[places[known]]
     return coefficients, variances
 
 
-def _expand(matrix: TermMatrix, link: Link, coefficients: Floats) -> tuple[Floats, Floats, float]:
+def _earlier_places(terms: tuple[Term, ...], start: Solution) -> Indices:
+    """For each column, its place in an earlier solution, or -1."""
+    earlier = dict(zip(start.terms, spans(start.terms), strict=True))
+    places: list[int] = []
+    for term in terms:
+        span = earlier.get(term)
+        places += range(span.start, span.stop) if span else [-1] * term.width
+    return np.array(places)
+
+
+def _expand(
+    matrix: TermMatrix, link: Link, coefficients: Floats, start: Solution | None
+) -> tuple[Floats, Floats, float]:
     """The likelihood's curvature and gradient, and the sum of squared residuals."""
     data = matrix.data
     gram, gradient, squares = np.zeros((matrix.width,) * 2), np.zeros(matrix.width), 0.0
     for rows, chunk in matrix.chunks():
         fitted = link.mean(coefficients @ chunk)
         residuals, mass = data.outcome[rows] - fitted, data.mass[rows]
-        gram += weighted_gram(chunk, mass * link.slope(fitted))
+        if link is Link.IDENTITY and start is not None and start.data is data:
+            gram += _extended_gram(matrix, start)
+        else:
+            gram += weighted_gram(chunk, mass * link.slope(fitted))
         gradient += chunk @ (mass * residuals)
         squares += mass @ residuals**2
     return gram, gradient, squares
+
+
+def _extended_gram(matrix: TermMatrix, start: Solution) -> Floats:
+    """Least squares' curvature, computing only what an earlier solution lacks."""
+    places = _earlier_places(matrix.terms, start)
+    gram = start.information[places][:, places] * start.noise
+    new = places < 0
+    gram[new] = (matrix.whole[new] * matrix.data.mass) @ matrix.whole.T
+    gram[:, new] = gram[new].T
+    return gram
 
 
 def _safe_step(matrix: TermMatrix, start: Floats, step: Floats, variances: Floats) -> Floats:

@@ -65,7 +65,10 @@ class Surface:
         scores = np.empty((draws, rows))
         for part in slices(rows, max(2000, CHUNK_CELLS // coefficients.shape[1])):
             matrix = Columns(rows_of(values, part)).matrix(terms, part.stop - part.start)
-            scores[:, part] = coefficients @ matrix
+            if len(coefficients) == draws:
+                np.matmul(coefficients, matrix, out=scores[:, part])
+            else:
+                scores[:, part] = coefficients @ matrix
         if varying:
             self._add_varying(scores, values, varying)
         return scores

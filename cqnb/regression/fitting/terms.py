@@ -3,13 +3,14 @@
 Called on values of any shape, a piece or a term returns its columns along a new first axis.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from cqnb.arrays import Floats
+from cqnb.arrays import Floats, Indices
 from cqnb.regression.fitting.observations import Values
 
 
@@ -108,7 +109,7 @@ Piece: TypeAlias = Line | Threshold | Levels | Bends
 Role: TypeAlias = Literal["fixed", "pooled", "found"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Term:
     """A product of pieces, of which at most one has several columns. No pieces: the intercept.
 
@@ -120,7 +121,7 @@ class Term:
     role: Role = "fixed"
     group: str = ""
 
-    @property
+    @cached_property
     def width(self) -> int:
         return max((piece.width for piece in self.pieces), default=1)
 
@@ -128,7 +129,7 @@ class Term:
     def label(self) -> str:
         return ":".join(piece.label for piece in self.pieces) or "intercept"
 
-    @property
+    @cached_property
     def predictors(self) -> frozenset[str]:
         return frozenset(piece.predictor for piece in self.pieces)
 
@@ -147,26 +148,37 @@ class Columns:
     def __init__(self, values: Values) -> None:
         self.values = values
         self._pieces: dict[Piece, Floats] = {}
+        self._places: dict[str, Indices] = {}
 
     def of_piece(self, piece: Piece) -> Floats:
-        if piece not in self._pieces:
-            self._pieces[piece] = piece(np.atleast_1d(self.values[piece.predictor]))
-        return self._pieces[piece]
+        if (found := self._pieces.get(piece)) is None:
+            found = self._pieces[piece] = piece(np.atleast_1d(self.values[piece.predictor]))
+        return found
+
+    def places(self, levels: Levels) -> Indices:
+        """Each row's place among the values of a piece that has all of them."""
+        if levels.predictor not in self._places:
+            found = np.searchsorted(levels.values, self.values[levels.predictor])
+            self._places[levels.predictor] = found
+        return self._places[levels.predictor]
 
     def of(self, pieces: tuple[Piece, ...]) -> Floats:
         if not pieces:
             return np.ones((1, 1))
         return reduce(np.multiply, map(self.of_piece, pieces))
 
-    def matrix(self, terms: "tuple[Term, ...] | list[Term]", rows: int) -> Floats:
+    def matrix(self, terms: Sequence[Term], rows: int) -> Floats:
         """The terms' columns, of shape (columns, rows)."""
         matrix = np.empty((sum(term.width for term in terms), rows))
         for term, span in zip(terms, spans(terms), strict=True):
-            matrix[span] = self.of(term.pieces)
+            if len(term.pieces) < 2:
+                matrix[span] = self.of(term.pieces)
+            else:
+                np.multiply(self.of(term.pieces[:-1]), self.of_piece(term.pieces[-1]), matrix[span])
         return matrix
 
 
-def spans(terms: tuple[Term, ...] | list[Term]) -> list[slice]:
+def spans(terms: Sequence[Term]) -> list[slice]:
     """Where each term's columns lie among those of all."""
     found, start = [], 0
     for term in terms:

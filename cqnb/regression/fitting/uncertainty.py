@@ -8,7 +8,7 @@ from scipy.special import gammaincinv
 
 from cqnb.arrays import Floats
 from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.solver import Solution, row_variances, weighted_gram
+from cqnb.regression.fitting.solver import Solution, row_variances, steadied, weighted_gram
 
 MOST_CLUSTERS = 1000  # more are merged, which keeps the sum of their scores' variances
 LEAST_FREEDOM = 3.0
@@ -99,7 +99,7 @@ def deviations(
     """
     half = (draws + 1) // 2
     rng, common = np.random.default_rng([shared, own]), np.random.default_rng(shared)
-    root = np.linalg.cholesky(_steadied(spread.covariance))
+    root = np.linalg.cholesky(steadied(spread.covariance))
     moves = rng.standard_normal((half, len(root))) @ (root.T @ solution.covariance)
     order, quantiles = common.permutation(2 * half)[:draws], common.random(half)
     if len(spread.between):
@@ -109,8 +109,3 @@ def deviations(
         shape = spread.freedom / 2
         moves *= np.sqrt(shape / gammaincinv(shape, quantiles))[:, None]
     return np.concatenate([moves, -moves])[order]
-
-
-def _steadied(covariance: Floats) -> Floats:
-    """Keep rounding from making a covariance of collinear columns indefinite."""
-    return covariance + np.diag(1e-13 * np.diag(covariance))
