@@ -5,7 +5,7 @@ candidates come from its own node's regression, and are weighed by how well they
 that it predicts. So curves and interactions hold in the filled rows as in the others.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -26,13 +26,15 @@ WARM_UP = 6
 RELEARN_EVERY = 5  # sweeps; the others keep the terms and the noise, and refit the coefficients
 
 
-def fill_blanks(table: Table, predictors: Mapping[str, Sequence[str]], *, seed: int) -> list[Table]:
+def fill_blanks(
+    table: Table, predictors: Mapping[str, Sequence[str]], *, seed: int, also: Collection[str] = ()
+) -> list[Table]:
     """The table itself if no predictor has a blank, and otherwise 5, 10 or 20 completed copies.
 
-    ``predictors`` has an entry for every node. A node that predicts nothing keeps its blanks: its
-    regression on the rows that show it is all that they could add.
+    ``predictors`` has an entry for every node. A node that predicts nothing keeps its blanks unless
+    it is in ``also``: its regression on the rows that show it is all that they could add.
     """
-    used = {name for names in predictors.values() for name in names}
+    used = {*also, *(name for names in predictors.values() for name in names)}
     blanks = {
         name: rows
         for name in predictors

@@ -117,6 +117,7 @@ class ProductSearch:
 
     @staticmethod
     def _best_cut(predictor: Predictor, solution: Solution, times: Floats | float) -> Threshold:
+        assert predictor.order is not None and predictor.gaps is not None
         sums = np.empty(len(solution.data), dtype=complex)  # two running sums in one pass
         sums.real, sums.imag = solution.row_scores * times, solution.row_information * times**2
         sums = sums.take(predictor.order).cumsum()

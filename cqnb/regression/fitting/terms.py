@@ -158,7 +158,7 @@ class Columns:
     def places(self, levels: Levels) -> Indices:
         """Each row's place among the values of a piece that has all of them."""
         if levels.predictor not in self._places:
-            found = np.searchsorted(levels.values, self.values[levels.predictor])
+            found = np.searchsorted(levels.values, np.asarray(self.values[levels.predictor]))
             self._places[levels.predictor] = found
         return self._places[levels.predictor]
 

@@ -39,27 +39,37 @@ def score_spread(solution: Solution, contrast: Floats) -> ScoreSpread:
     covariance, influences, leverages = prior, [], []
     for rows, chunk in solution.matrix.chunks():
         counts, information = data.counts[rows], solution.row_information[rows]
-        leverage = (row_variances(solution.covariance, chunk) * information / counts).clip(max=1)
+        variances = row_variances(solution.covariance, chunk)
+        leverage = (variances * information / counts).clip(max=1)
         expected = information * data.mass[rows] / counts
         # A residual says less about its row's noise, the more that the row pulled the fit.
-        seen = solution.row_scores[rows] ** 2 / counts
-        covariance = covariance + weighted_gram(
-            chunk, (1 + leverage) * seen + leverage**2 * expected
-        )
-        influences.append((direction @ chunk) ** 2 * expected / counts)
+        seen = (1 + leverage) * solution.row_scores[rows] ** 2 / counts
+        unseen = np.maximum(leverage**2, _scarcity(solution.link, variances)) * expected
+        covariance = covariance + weighted_gram(chunk, seen + unseen)
+        # A few large residuals make the variance uncertain, as a few influential rows do.
+        influences.append((direction @ chunk) ** 2 * (expected + seen) / counts)
         leverages.append(leverage)
     freedom = _freedom(np.concatenate(influences), np.concatenate(leverages), data.counts)
     return ScoreSpread(covariance, no_clusters, freedom)
 
 
+def _scarcity(link: Link, variances: Floats) -> Floats | float:
+    """Near 1 where events are so few that their residuals show nothing of their noise."""
+    return variances**2 / (4 + variances**2) if link is Link.LOGIT else 0.0
+
+
 def _clustered(solution: Solution, prior: Floats, direction: Floats) -> ScoreSpread:
     """Sum the scores by cluster, after restoring what the fit took from each cluster's mean."""
     assert solution.data.clusters is not None
-    places = np.unique(solution.data.clusters, return_inverse=True)[1] % MOST_CLUSTERS
+    places = solution.data.clusters % MOST_CLUSTERS
+    present = np.count_nonzero(np.bincount(places))
     number, information = int(places.max()) + 1, solution.row_information
     scores, totals = np.zeros((2, number, len(prior)))
     influences = np.zeros(number)
     for rows, chunk in solution.matrix.chunks():
+        if solution.link is Link.LOGIT:
+            scarcity = _scarcity(solution.link, row_variances(solution.covariance, chunk))
+            prior = prior + weighted_gram(chunk, scarcity * information[rows])
         where = (places[rows], np.arange(chunk.shape[1]))
         shape = (number, chunk.shape[1])
         scores += csr_array((solution.row_scores[rows], where), shape) @ chunk.T
@@ -73,11 +83,11 @@ def _clustered(solution: Solution, prior: Floats, direction: Floats) -> ScoreSpr
     residuals = np.bincount(places, solution.row_scores)
     within = scores - means * residuals[:, None]
     left = max(solution.data.size - solution.freedom.sum(), 1) / solution.data.size
-    within /= np.sqrt(left * (1 - 1 / max(number, 2)))
+    within /= np.sqrt(left * (1 - 1 / max(present, 2)))
     between = within + means * (residuals * np.sqrt(1 + leverage))[:, None]
-    typical = np.sum(residuals**2 / sizes) / max(np.sum(1 - leverage), 1e-6)
+    typical = np.sum(residuals**2 / sizes) / max(present - leverage.sum(), 1e-6)
     unseen = weighted_gram(means.T, leverage**2 * sizes * max(typical, 1))
-    freedom = _freedom(influences, np.maximum(leverage, 1 / number), np.ones(number))
+    freedom = _freedom(influences, np.maximum(leverage, 1 / present), np.ones(number))
     return ScoreSpread(prior + unseen, between, freedom)
 
 
