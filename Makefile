@@ -1,6 +1,7 @@
 # Every target sets up what it needs in $(VENV). CONTRIBUTING.md describes them.
 
 VENV ?= .venv
+JOBS ?= 2
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(not 11 <= sys.version_info.minor <= 13)' 2>/dev/null \
 	&& echo $$python && break; done)
@@ -8,15 +9,21 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
 BIN = $(VENV)/bin
 PINS = binder/constraints.txt
 INSTALL = $(BIN)/uv pip install --python $(VENV) --compile-bytecode --constraints $(PINS)
+# Each file's tests stay together, as they share fits, pages and kernels.
+PYTEST = $(BIN)/pytest --numprocesses=$(JOBS) --dist=loadfile --no-loadscope-reorder
 
-.PHONY: lab test lint notebooks api bench pins
+.PHONY: lab quick test lint notebooks api bench pins
 
 lab: $(VENV)/.course
 	$(BIN)/cqnb lab $(ARGS)
 
+quick: $(VENV)/.dev
+	$(BIN)/cqnb warm
+	$(PYTEST) -m 'not (slow or pymc or notebook or browser)' $(ARGS)
+
 test: $(VENV)/.dev
 	$(BIN)/cqnb warm
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -28,8 +28,8 @@ assert package.is_relative_to(sys.prefix) and (package / "py.typed").exists()
 
 fit = cqnb.make_model("X -> Y").update({"X0Y0": 20, "X1Y1": 20}, seed=1)
 assert abs(fit.query("Y[X=1] - Y[X=0]")["mean"].item() - 0.87) < 0.02
-fit.save("fit.nc")
-assert cqnb.load("fit.nc").posterior.equals(fit.posterior)
+fit.save("fit.cqnb")
+assert cqnb.load("fit.cqnb").posterior.equals(fit.posterior)
 """
 
 
@@ -52,7 +52,7 @@ def sources(tmp_path_factory):
 
 @pytest.fixture(
     scope="module",
-    params=[(source, python) for source in ("wheel", "git") for python in ("311", "313")],
+    params=[("wheel", "311"), ("git", "313")],  # Binder's route, below, has 3.12
     ids="-".join,
 )
 def venv(request, sources, tmp_path_factory):

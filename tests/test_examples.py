@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import cqnb
+from tests.conftest import USES_PYMC_OR_ARVIZ
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
@@ -30,12 +31,24 @@ def in_a_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def marked(page):
+    code = "".join(block[2] for block in BLOCK.finditer(page.read_text(encoding="utf-8")))
+    marks = [pytest.mark.pymc] if USES_PYMC_OR_ARVIZ.search(code) else []
+    return pytest.param(page, id=page.name, marks=marks)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [marked(page) for page in PAGES])
 def test_a_page_runs_from_top_to_bottom(page):
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     for block in BLOCK.finditer(text):
         padding = "\n" * text.count("\n", 0, block.start(2))  # so that errors give the page's line
         exec(compile(padding + textwrap.dedent(block[2]), page, "exec"), namespace)
+
+
+def test_every_module_loads_beside_this_pymc():
+    names = [module.name for module in pkgutil.walk_packages(cqnb.__path__, "cqnb.")]
+    assert [name for name in names if not importlib.import_module(name).__doc__] == []
 
 
 @pytest.mark.parametrize("name", MODULES)

@@ -1,9 +1,10 @@
-"""Each lecture runs in JupyterLab without a network, and draws all that it shows."""
+"""Each lecture runs in JupyterLab without a network, gives its stored results, and draws them."""
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.course import lectures
+from tests.course.comparison import comparable_outputs
 from tests.course.lectures import CHART, COLLAPSED, NOTEBOOKS, WIDGET
 
 OUTPUTS = "() => jupyterapp.shell.currentWidget.model.toJSON().cells.map(x => x.outputs ?? [])"
@@ -22,7 +23,7 @@ for explorer in [shown for shown in Out.values() if isinstance(shown, Explorer)]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_every_chart_and_widget_is_drawn(open_notebook, path):
+def test_every_result_is_as_stored_and_is_drawn(open_notebook, path):
     notebook = open_notebook(file=path)
     cells = lectures.read(path).cells
     for index, cell in enumerate(cells):
@@ -34,6 +35,9 @@ def test_every_chart_and_widget_is_drawn(open_notebook, path):
 
     figures = 0
     for index, outputs in enumerate(notebook.page.evaluate(OUTPUTS)):
+        if cells[index].cell_type == "code" and not lectures.is_sampled(cells[index]):
+            expected = comparable_outputs(cells[index].outputs)
+            assert comparable_outputs(outputs) == expected, cells[index].source
         for position, output in enumerate(outputs):
             assert "Warning" not in "".join(output.get("text", "")), cells[index].source
             shown = notebook.output(index).locator("> .jp-OutputArea-child").nth(position)

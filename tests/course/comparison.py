@@ -1,4 +1,4 @@
-"""A pytest plugin that tells nbval which differences between outputs are no fault."""
+"""Which differences between outputs are no fault: for the browser, and as a plugin for nbval."""
 
 import json
 import math
@@ -7,6 +7,8 @@ import re
 NOT_COMPARED = (
     "stderr",  # progress, and the notice of a first compile
     "image/svg+xml",  # laid out with the machine's fonts
+    "image/png",
+    "application/vnd.jupyter.widget-view+json",  # holds a random id
 )
 VARYING = re.compile(
     r"""0x[0-9a-f]{6,}      # an object's address
@@ -41,6 +43,17 @@ def comparable(output):
     return dict(leaves(json.loads(text, parse_float=Close)))
 
 
+def comparable_outputs(outputs):
+    """A cell's outputs, as a list that equals the stored one's unless a result has changed."""
+    bundles = [output.get("data") or {output["name"]: output["text"]} for output in outputs]
+    return [
+        (kind, comparable(content))
+        for bundle in bundles
+        for kind, content in sorted(bundle.items())
+        if kind not in NOT_COMPARED
+    ]
+
+
 def leaves(value, path=""):
     """Every plain value with its path, so that a failure names the ones that differ."""
     if isinstance(value, dict | list):
@@ -59,3 +72,5 @@ def pytest_itemcollected(item):
     if hasattr(item, "sanitize"):
         item.sanitize = comparable
         item.add_marker("notebook")
+        if any("pymc" in cell.metadata.get("tags", []) for cell in item.parent.nb.cells):
+            item.add_marker("pymc")

@@ -6,9 +6,8 @@ import sys
 
 import pytest
 
-from tests.course.lectures import ROOT, named
-
-pytestmark = pytest.mark.notebook
+from tests.course.comparison import comparable_outputs
+from tests.course.lectures import CHART, ROOT, named
 
 # Each kernel runs one of these as it starts.
 SLIGHTLY_WRONG_QUERIES = """
@@ -25,6 +24,17 @@ Model.update = unconfounded
 """
 
 
+def test_outputs_differ_in_the_fifth_digit_but_not_in_the_ninth():
+    def outputs(value, text):
+        chart = {CHART: {"datasets": {"rows": [{"mean": value}]}}, "image/png": str(value)}
+        return comparable_outputs([{"data": chart}, {"name": "stdout", "text": text}])
+
+    assert outputs(0.2, "0.34") == outputs(0.200000001, "0.34")
+    assert outputs(0.2, "0.34") != outputs(0.20001, "0.34")
+    assert outputs(0.2, "0.34") != outputs(0.2, "0.35")
+
+
+@pytest.mark.notebook
 @pytest.mark.parametrize(
     ("fault", "lecture", "symptoms"),
     [

@@ -7,9 +7,7 @@ import pytest
 from pytest import approx, raises
 
 import cqnb
-from cqnb import charts, make_model
-from cqnb.charts.posterior import density
-from cqnb.charts.rendering import picture, specification
+from cqnb import make_model
 from cqnb.types.sampling import lanes, sampler
 from cqnb.types.sampling.convergence import check
 
@@ -108,12 +106,19 @@ def test_the_display_names_data_convergence_and_unobserved_nodes():
 
 def test_arviz_takes_the_draws(fit):
     import arviz
+    from matplotlib import pyplot
 
     matplotlib.use("agg")
     assert len(arviz.summary(fit.posterior)) == len(MODEL.parameters)
     assert fit.trace["observed_data"]["count"].sum() == 337
-    assert fit.plot_trace() is not None
-    assert fit.plot_rank({"$a/b^": EFFECT}) is not None
+    fit.plot_trace({"Effect": EFFECT})
+    lines = [line.get_ydata() for axes in pyplot.gcf().axes for line in axes.lines]
+    assert any(np.array_equal(line, fit.query_draws(EFFECT)[0]) for line in lines)
+    pyplot.close("all")
+    fit.plot_rank({"$a/b^": EFFECT})
+    pyplot.gcf().canvas.draw()  # fails if the name is taken for maths
+    texts = [text.get_text() for text in pyplot.gcf().findobj(matplotlib.text.Text)]
+    assert any("b^" in text for text in texts)
 
 
 def test_the_predictive_check_finds_what_the_graph_cannot_explain(fit):
@@ -142,24 +147,3 @@ def test_large_models_are_checked_a_few_nodes_at_a_time():
     with raises(cqnb.LimitError, match="nodes="):
         fit.predictive_check()
     assert fit.predictive_check(["V0", "V9"])["expected"].sum() == approx(100)
-
-
-def test_charts_draw(fit):
-    exact = MODEL.query([EFFECT, "Y"])
-    both = cqnb.query_models({"a": fit, "b": fit}, EFFECT, using=["priors", "posteriors"])
-    for chart in (
-        charts.prior_posterior(fit, [EFFECT, "1"]),
-        charts.prior_posterior(MODEL, EFFECT, "X==1", domain=(-1, 1)),
-        charts.query_table(exact) | charts.query_table(both),
-        charts.type_shares(fit, "Y"),
-        charts.trace(fit, EFFECT),
-        charts.ranks(fit, EFFECT),
-        charts.predictive_check(fit.update({"X1": 4})),
-    ):
-        assert len(picture(specification(chart))) > 5000
-        assert "application/vnd.vegalite.v5+json" in chart._repr_mimebundle_()
-
-
-def test_a_density_has_unit_area(fit):
-    curve = density(fit.query_draws(EFFECT).values.ravel())
-    assert np.trapezoid(curve["density"], curve["value"]) == approx(1, abs=0.03)

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 # This fit never ends by itself. Like the sampler, it keeps a pool busy and reports progress.
 ENDLESS_FIT = """
 import threading
@@ -27,6 +29,7 @@ print("fitting")
 """
 
 
+@pytest.mark.slow
 def test_an_endless_fit_does_not_outlive_its_script():
     run = subprocess.run(
         [sys.executable, "-c", ENDLESS_FIT], capture_output=True, text=True, timeout=300
