@@ -1,1 +1,1 @@
-"""The regression method: each node regressed on the nodes before it."""
+"""The method of regression: each node is fitted on the nodes before it, as queries need them."""
