@@ -33,19 +33,10 @@ class Bootstrap:
         else:
             groups = units
             multipliers = rng.standard_gamma(table.counts, (draws, number)) / table.counts
-        shares = row_shares(table)
+        shares = table.row_weights / table.row_weights.sum()
         multipliers /= (multipliers @ np.bincount(groups, shares))[:, None]
         return cls(shares, groups, multipliers)
 
     def mean(self, values: Floats) -> Floats:
         """The population's mean of a value for each row, at each draw."""
         return self.multipliers @ np.bincount(self.groups, self.shares * values)
-
-
-def row_shares(table: Table) -> Floats:
-    """Each row's count times its weight, adding up to 1."""
-    mass = np.ones(len(table))
-    for factor in (table.counts, table.weights):
-        if factor is not None:
-            mass *= factor / factor.max()
-    return mass / mass.sum()

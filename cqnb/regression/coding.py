@@ -8,12 +8,16 @@ from cqnb.query.domains import Domain
 from cqnb.tables import Column
 
 
-def domain_of(column: Column) -> Domain:
-    """A category's levels are labels, and so are words. Two numbers still have an order."""
+def domain_of(column: Column, declared: bool) -> Domain:
+    """A category's levels are labels, and so are words.
+
+    They have an order if they were ``declared`` in one, or are two numbers.
+    """
     has_words = any(isinstance(level, str) for level in column.levels)
-    if column.kind == "category":
-        return Domain(column.levels, True, ordered=len(column.levels) == 2 and not has_words)
-    return Domain(column.levels, labelled=has_words)
+    if column.kind != "category":
+        return Domain(column.levels, labelled=has_words)
+    is_pair = len(column.levels) == 2 and not has_words
+    return Domain(column.levels, labelled=True, ordered=declared or is_pair)
 
 
 def to_values(domain: Domain, places: Any) -> Any:

@@ -72,11 +72,15 @@ class Estimator:
             ]
         return self._samples[also]
 
-    def regressions(self, node: str) -> list[Regression]:
-        """A node's regression in the model of all the data, on each copy of them."""
+    @property
+    def modelled(self) -> list[str]:
+        """The nodes that have a regression in the model of all the data."""
+        return [node for node, names in self.predictors.items() if names]
+
+    def regression(self, node: str, sample: Sample) -> Regression:
+        """A node's regression in the model of all the data, on one copy of them."""
         names = self.predictors[node]
-        treatments = [name for name in names if self.predictors[name]]
-        return [sample.regression(node, names, treatments) for sample in self.samples()]
+        return sample.regression(node, names, [name for name in names if self.predictors[name]])
 
     def needs_filling(self, node: str, names: Collection[str]) -> set[str]:
         """The nodes whose blanks must be filled before a node is regressed on ``names``.
@@ -135,4 +139,6 @@ class Estimator:
         """The nodes with blanks that predict nothing, which need no filling for their own sake."""
         used = {name for names in self.predictors.values() for name in names}
         columns = self.table.columns
-        return {node for node in columns if node not in used and np.isnan(columns[node].values).any()}
+        return {
+            node for node in columns if node not in used and np.isnan(columns[node].values).any()
+        }

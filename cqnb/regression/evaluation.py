@@ -14,7 +14,7 @@ import numpy as np
 
 from cqnb.arrays import Floats, Indices
 from cqnb.query.questions import UndefinedError
-from cqnb.query.syntax import Expression, Name, Variable, evaluate
+from cqnb.query.syntax import Expression, Name, Number, Variable, evaluate
 from cqnb.regression.coding import to_places, to_values
 from cqnb.regression.fitting import Regression
 from cqnb.regression.plans import Plan, Step, nodes_in
@@ -76,7 +76,7 @@ class Evaluation:
         """The share of the plan's cases that have no counterpart, or 0 if chance explains it."""
         weights = self.sample.bootstrap.shares * abs(self._row_factor)
         cases = [
-            support.cases(_constant(self._inputs(step, self._first_rows)[support.treatment]))
+            support.cases(self._set_place(step, support.treatment))
             for step, supports in zip(self.plan.steps, self._supports, strict=True)
             for support in supports
         ]
@@ -164,10 +164,12 @@ class Evaluation:
     def _simulates(self) -> bool:
         return not all(self._summed)
 
-    @property
-    def _first_rows(self) -> State:
-        """Two rows, with a value for every node: enough to tell which inputs are constant."""
-        return {name: np.resize(values[~np.isnan(values)], 2) for name, values in self.sample.values.items()}
+    def _set_place(self, step: Step, node: str) -> float | None:
+        """The column's entry for the one value that a step gives a node, if it gives just one."""
+        term = step.inputs[node]
+        return (
+            to_places(self.sample.domains[node], term.value) if isinstance(term, Number) else None
+        )
 
     def _average(self) -> Floats | None:
         """Each draw's mean over all rows, where one regression gives that cheaply."""
@@ -193,7 +195,9 @@ class Evaluation:
     def _state(self, rows: Indices) -> State:
         is_all = len(rows) == len(self.sample.table) and (np.diff(rows) == 1).all()
         values = self.sample.values
-        return {name: values[name] if is_all else values[name][rows] for name in self.plan.row_nodes}
+        return {
+            name: values[name] if is_all else values[name][rows] for name in self.plan.row_nodes
+        }
 
     def _inputs(self, step: Step, state: State) -> dict[str, Any]:
         return {
@@ -269,10 +273,6 @@ def _defined(values: Any) -> Any:
             "mean(...) / mean(...)."
         )
     return values
-
-
-def _constant(values: Any) -> float | None:
-    return float(values) if np.ndim(values) == 0 else None
 
 
 def _filled(values: Any, rows: Indices) -> Floats:

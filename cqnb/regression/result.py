@@ -1,0 +1,193 @@
+"""The result of the method of regression: the data, and regressions fitted as they are needed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from cqnb.arrays import Floats
+from cqnb.checks import Seed, generator, whole
+from cqnb.errors import counted, listing
+from cqnb.graph.structure import Graph
+from cqnb.query.domains import ANY_NUMBER, Domains
+from cqnb.query.questions import Question
+from cqnb.query.syntax import Expression
+from cqnb.regression.answers import Answer, answer
+from cqnb.regression.coding import domain_of
+from cqnb.regression.estimator import Estimator
+from cqnb.regression.identification import Signs
+from cqnb.regression.preparation import check_signs, observed_graph, usable_table
+from cqnb.regression.simulation import simulate
+from cqnb.tables import Counts, Table, extend_table
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+DRAWS = 1000
+MAX_DRAWS = 100_000
+CHAINS = 4  # the draws are independent, and are dealt into chains for ArviZ
+_DRAWS_STEP = 40  # so that each copy of the data has as many, in mirrored pairs
+_MAX_ANSWERS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionResult:
+    """A posterior. The same table and seed always give the same draws."""
+
+    method = "regression"
+    using = "posteriors"
+    sampler = "fast"
+    converged = True
+    failure = ""
+
+    graph: Graph
+    signs: Signs
+    table: Table
+    estimator: Estimator
+    _answers: dict[Expression, Answer] = field(default_factory=dict)
+
+    @classmethod
+    def fit(
+        cls,
+        graph: Graph,
+        signs: Signs,
+        table: Table,
+        *,
+        draws: int | None = None,
+        seed: Seed = None,
+    ) -> Self:
+        """Check the data. Each regression waits for the first query that needs it."""
+        draws = whole("draws", DRAWS if draws is None else draws, minimum=8, limit=MAX_DRAWS)
+        draws += -draws % _DRAWS_STEP
+        if seed is None or isinstance(seed, np.random.Generator):
+            seed = int(generator(seed).integers(2**32))
+        usable = usable_table(table)
+        domains = {node: ANY_NUMBER for node in graph.observed} | {
+            name: domain_of(column, name in table.reading.values)
+            for name, column in table.columns.items()
+        }
+        check_signs(signs, domains)
+        seen = observed_graph(graph, usable, signs)
+        estimator = Estimator(seen, usable, domains, signs, draws, whole("seed", seed))
+        return cls(graph, signs, table, estimator)
+
+    def update(self, data: Any, *, counts: Counts = None, **options: Any) -> Self:
+        """The posterior given the old rows and these."""
+        table = extend_table(self.table, data, counts=counts)
+        return self.fit(self.graph, self.signs, table, **{"draws": self.estimator.draws} | options)
+
+    @property
+    def domains(self) -> Domains:
+        return self.estimator.domains
+
+    def answer(self, question: Question) -> Answer:
+        if question.formula not in self._answers:
+            if len(self._answers) == _MAX_ANSWERS:
+                self._answers.clear()
+            self._answers[question.formula] = answer(self.estimator, question)
+        return self._answers[question.formula]
+
+    def fractions(self, asked: Sequence[Question]) -> list[tuple[Floats, Floats]]:
+        answers = map(self.answer, asked)
+        return [(in_chains(each.above), in_chains(each.below)) for each in answers]
+
+    def identified(self, asked: Sequence[Question]) -> list[bool]:
+        return [self.answer(question).doubt is None for question in asked]
+
+    def effective_size(self, values: Floats) -> float:
+        return values.size
+
+    def make_data(self, n: int, rng: np.random.Generator) -> pd.DataFrame:
+        return simulate(self.estimator, n, rng)
+
+    @property
+    def data(self) -> pd.DataFrame:
+        frame = self.table.frame()
+        if self.table.counts is not None:
+            frame.insert(frame.shape[1], "count", self.table.counts, allow_duplicates=True)
+        return frame
+
+    @cached_property
+    def posterior(self) -> "xr.Dataset":
+        """Each node's coefficients. A term that one copy of the data lacks is 0 in its draws."""
+        import xarray as xr
+
+        copies: dict[str, list[xr.DataArray]] = defaultdict(list)
+        for node in self.estimator.modelled:
+            for sample in self.estimator.samples():
+                for name, draws in self.estimator.regression(node, sample).coefficients.items():
+                    copies[name].append(draws)
+        variables = {}
+        for name, parts in copies.items():
+            draws = xr.concat(parts, "draw", join="outer", fill_value=0.0)
+            terms = draws.dims[1]
+            values = in_chains(draws.values.T).T
+            variables[name] = xr.DataArray(values, {terms: draws[terms]}, ("chain", "draw", terms))
+        axes = {"chain": range(CHAINS), "draw": range(self.estimator.draws // CHAINS)}
+        return xr.Dataset(variables, axes)
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        rows = [
+            (variable, term, values.mean(), values.std())
+            for variable, draws in self.posterior.items()
+            for term, values in zip(draws[draws.dims[-1]].values, draws.values.T, strict=True)
+        ]
+        table = pd.DataFrame(rows, columns=["variable", "term", "mean", "sd"])
+        return table.set_index(pd.Index([f"{v}[{t}]" for v, t, *_ in rows], name="name"))
+
+    @property
+    def trace(self) -> "xr.DataTree":
+        import xarray as xr
+
+        return xr.DataTree.from_dict({"posterior": self.posterior})
+
+    def facts(self) -> dict[str, object]:
+        table, reading = self.estimator.table, self.table.reading
+        data = counted(table.size, "case")
+        if table.clusters is not None:
+            data += f" in {counted(int(table.clusters.max()) + 1, 'cluster')} of {reading.cluster}"
+        if table.weights is not None:
+            data += f", weighted by {reading.weights}"
+        kinds: dict[str, list[str]] = defaultdict(list)
+        for name, column in table.columns.items():
+            size = f" ({len(column.levels)})" if column.kind in ("category", "ordered") else ""
+            kinds[column.kind.capitalize()].append(name + size)
+        blanks = {name: np.isnan(column.values).sum() for name, column in table.columns.items()}
+        return {
+            "Data": data,
+            **{kind: listing(names, 60) for kind, names in kinds.items()},
+            "Blanks": listing(f"{name} ({count:,})" for name, count in blanks.items() if count),
+            "Never observed": listing(n for n in self.graph.observed if n not in table.columns),
+            "Sampler": f"{self.sampler}, {self.estimator.draws:,} draws",
+        }
+
+    def record(self) -> tuple[dict[str, Any], dict[str, Floats]]:
+        table, arrays = self.table.record()
+        options = {"draws": self.estimator.draws, "seed": self.estimator.seed}
+        return {"table": table, "arrays": list(arrays), "options": options}, arrays
+
+    @classmethod
+    def restore(
+        cls, graph: Graph, signs: Signs, document: Mapping[str, Any], array: Callable[[str], Floats]
+    ) -> Self:
+        """The opposite of ``record``. It raises ``ValueError`` if the parts do not agree."""
+        arrays = {name: array(name) for name in document["arrays"]}
+        table = Table.restore(document["table"], arrays)
+        if any(values.shape != (len(table),) for values in arrays.values()):
+            raise ValueError("its columns differ in length")
+        for name, column in table.columns.items():
+            seen = column.values[~np.isnan(column.values)]
+            valid = np.isin(seen, range(len(column.levels))) if column.levels else np.isfinite(seen)
+            if name not in graph or not valid.all():
+                raise ValueError("its data hold values that its nodes cannot take")
+        return cls.fit(graph, signs, table, **document["options"])
+
+
+def in_chains(values: Floats) -> Floats:
+    """Values along a last axis of draws, as (..., draw, chain)."""
+    return values.reshape(*values.shape[:-1], -1, CHAINS)
