@@ -9,7 +9,7 @@ import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.errors import listing
-from cqnb.graph.structure import Graph
+from cqnb.graph.structure import Graph, reach
 from cqnb.query.domains import Domains
 from cqnb.query.questions import Question, UndefinedError
 from cqnb.regression.evaluation import Evaluation
@@ -119,7 +119,8 @@ class Estimator:
         filled = [node for step in steps for node in self.needs_filling(step.node, step.inputs)]
         samples = self.samples([*filled, *(node for plan in plans for node in plan.row_nodes)])
         modelled = {step.node for step in steps}
-        first = [Evaluation(plan, samples[0], treatments, modelled) for plan in plans]
+        effects = {node: reach(self.graph.children_of, [node]) for node in sorted(treatments)}
+        first = [Evaluation(plan, samples[0], effects, modelled) for plan in plans]
         coupled = len({each.leaf for each in first} - {None}) > 1
         first = [replace(each, coupled=coupled) for each in first]
         gaps = [each.gap() for each in first]

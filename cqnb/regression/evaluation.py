@@ -32,7 +32,7 @@ State: TypeAlias = Mapping[str, Any]
 
 
 class _Sums(NamedTuple):
-    """A value, how far it may be off for want of counterparts, and the chance that it lacks them."""
+    """A value, how far it may be off for want of counterparts, and the chance of that want."""
 
     value: Any
     slack: Any = 0.0
@@ -46,14 +46,14 @@ class _Sums(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """A plan on one sample. ``treatments`` are the nodes that the question sets.
+    """A plan on one sample. ``treatments`` maps each node that is set to itself and its effects.
 
     If ``guarded``, no regression is trusted where the data hold no counterpart.
     """
 
     plan: Plan
     sample: Sample
-    treatments: Collection[str]
+    treatments: Mapping[str, Collection[str]]
     modelled: Collection[str]
     coupled: bool = False
     guarded: bool = False
@@ -133,11 +133,12 @@ class Evaluation:
 
     @cached_property
     def _supports(self) -> list[list[Support]]:
+        """For each step, the treatments that it sets, each given the predictors that precede it."""
         return [
             [
-                self.sample.support(step.node, list(step.inputs), name)
-                for name in step.inputs
-                if name in self.treatments
+                self.sample.support(step.node, name, [n for n in step.inputs if n not in effects])
+                for name, effects in self.treatments.items()
+                if name in step.inputs and step.inputs[name] != Variable(Name(name))
             ]
             for step in self.plan.steps
         ]

@@ -137,7 +137,7 @@ def _views(
         views |= dict.fromkeys(group, view)
         for parent, value in reading.inputs.items():
             own = readings.get(parent)
-            natural = Number(known[own]) if own in known else own
+            natural = Number(known[own]) if own and own in known else own
             if parent in group and value != natural:
                 raise NotIdentifiedError(
                     f"Hidden causes link {parent} to {node}, so the effect of {parent} cannot be "

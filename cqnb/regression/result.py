@@ -66,7 +66,7 @@ class RegressionResult:
         if seed is None or isinstance(seed, np.random.Generator):
             seed = int(generator(seed).integers(2**32))
         usable = usable_table(table)
-        domains = {node: ANY_NUMBER for node in graph.observed} | {
+        domains = dict.fromkeys(graph.observed, ANY_NUMBER) | {
             name: domain_of(column, name in table.reading.values)
             for name, column in table.columns.items()
         }

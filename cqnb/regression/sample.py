@@ -90,14 +90,14 @@ class Sample:
             self._kept.pop(next(iter(self._kept)))
         return regression
 
-    def support(self, outcome: str, predictors: Sequence[str], treatment: str) -> Support:
-        """Where the rows that show the outcome have each value of one of its predictors."""
-        key = (outcome, tuple(predictors), treatment)
+    def support(self, outcome: str, treatment: str, covariates: Sequence[str]) -> Support:
+        """Where the rows that show the outcome have each value of a treatment."""
+        key = (outcome, treatment, *covariates)
         if key not in self._supports:
-            table = replace(self.table, columns={n: self.table.columns[n] for n in predictors})
+            columns = {name: self.table.columns[name] for name in [treatment, *covariates]}
+            table = replace(self.table, columns=columns)
             if (blank := np.isnan(self.values[outcome])).any():
                 table = table.take(~blank)
-            covariates = [name for name in predictors if name != treatment]
             self._supports[key] = Support(table, treatment, covariates)
         return self._supports[key]
 
