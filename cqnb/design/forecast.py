@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
+from itertools import compress, islice
 from math import ceil
 
 import numpy as np
@@ -18,8 +18,10 @@ from cqnb.design.collection import TINY, Collection, Plan
 from cqnb.design.subject import Subject
 from cqnb.errors import LimitError, listing
 from cqnb.progress import Report, portion
+from cqnb.tables import MISSING
 from cqnb.threads import run_all, workers
 from cqnb.types.answers import Answers
+from cqnb.types.data.recording import Recording
 from cqnb.types.parameters.dirichlet import log_dirichlet
 from cqnb.types.sampling.lanes import LANES
 from cqnb.types.sampling.startup import load_kernels
@@ -51,7 +53,9 @@ class Forecast:
 
     @cached_property
     def answers(self) -> Answers:
-        return Answers.compile(self.subject.model, self.subject.questions)
+        rows = self.collection.rows
+        shown = (compress(rows.nodes, seen) for seen in np.unique(rows.values != MISSING, axis=0))
+        return Answers.compile(self.subject.model, self.subject.questions, Recording.showing(shown))
 
     def table(
         self, plans: Sequence[Plan], baseline: Plan, executor: Executor | None, report: Report

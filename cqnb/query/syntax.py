@@ -116,6 +116,18 @@ def means(expression: Expression) -> Iterator[Mean]:
             yield from means(part)
 
 
+def summands(expression: Expression, scale: float = 1) -> list[tuple[float, Expression]]:
+    """Split a sum into its terms. Each needs fewer worlds than all of them together."""
+    match expression:
+        case Operation("+", operands):
+            return [term for operand in operands for term in summands(operand, scale)]
+        case Operation("-", (operand,)):
+            return summands(operand, -scale)
+        case Operation("*", (Number(factor), operand) | (operand, Number(factor))):
+            return summands(operand, scale * factor)
+    return [(scale, expression)]
+
+
 def operate(operator: str, operands: list[Any]) -> Any:
     """Apply an operator to numbers or arrays. An undefined operand gives an undefined result."""
     function = OPERATORS[operator]

@@ -1,18 +1,20 @@
 """Queries compiled for one model, their values over draws, and the table that sums them up."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.errors import LimitError
 from cqnb.query.questions import Question, UndefinedError
-from cqnb.query.syntax import Expression, Mean, Number, Operation
+from cqnb.query.syntax import Mean, summands
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.circuits.compiler import UNDEFINED
+from cqnb.types.data.recording import Recording
+from cqnb.types.formulas import CompiledFormula, assumes_less
 from cqnb.types.parameters.specification import Specification
 
 MAX_VALUE = 1e100  # so that sums of squares over draws stay finite
@@ -26,15 +28,20 @@ class Answers:
     circuit: Circuit
     # For each mean of each question: outputs and weights above the line, and the output below.
     terms: Sequence[tuple[list[int], Floats, int]]
+    formulas: Mapping[int, CompiledFormula]  # for the means whose terms they replace
+    rows: dict[int, int]  # the output of each slot
 
     @classmethod
-    def compile(cls, model: Specification, questions: Sequence[Question]) -> Self:
+    def compile(
+        cls, model: Specification, questions: Sequence[Question], recording: Recording | None = None
+    ) -> Self:
+        """With a ``recording``, formulas answer what the graph identifies and the model cannot."""
         compiler = model.compiler()
         outputs: dict[int, int] = defaultdict(lambda: len(outputs))
-        terms = []
+        terms, formulas = [], {}
         for question, mean in _means(questions):
             weights: dict[int, float] = defaultdict(float)
-            for scale, part in _summands(mean.expression):
+            for scale, part in summands(mean.expression):
                 for (value,), slot in compiler.distribution([part], mean.conditions).items():
                     if value == UNDEFINED:
                         raise UndefinedError(
@@ -47,15 +54,36 @@ class Answers:
             used = {outputs[slot]: weight for slot, weight in weights.items() if weight}
             whole = outputs[compiler.probability(mean.conditions)]
             terms.append((list(used), np.array(list(used.values())), whole))
-        return cls(questions, compiler.builder.finish(list(outputs)), terms)
+            if recording is None or not assumes_less(model, mean):
+                continue
+            if found := CompiledFormula.find(model, mean, recording, compiler):
+                formulas[len(terms) - 1] = found
+                outputs.update({slot: outputs[slot] for slot in found.outputs})
+        circuit = compiler.builder.finish(list(outputs))
+        return cls(questions, circuit, terms, formulas, dict(outputs))
+
+    def mean_fractions(
+        self, outputs: Any, where: Callable[..., Any] = np.where
+    ) -> list[tuple[Any, Any]]:
+        """E[expression, conditions] and Pr(conditions) of each mean, from (output, draw).
+
+        The outputs may be another library's arrays, if ``where`` is that library's too.
+        """
+        return [
+            self.formulas[place].fraction(outputs, self.rows, where)
+            if place in self.formulas
+            else (weights @ outputs[np.array(rows, dtype=int)], outputs[whole])
+            for place, (rows, weights, whole) in enumerate(self.terms)
+        ]
 
     def fractions(self, outputs: Floats) -> tuple[Floats, Floats]:
         """E[query, condition] and Pr(condition), a question to a row, from the outputs.
 
         For a question that compares averages they are its answer and 1, or 0 and 0 if undefined.
         """
-        above = np.array([np.tensordot(w, outputs[rows], 1) for rows, w, _ in self.terms])
-        below = outputs[[row for _, _, row in self.terms]]
+        flat = np.array(self.mean_fractions(outputs.reshape(len(outputs), -1)))
+        flat = np.where(np.isnan(flat).any(axis=1, keepdims=True), 0, flat)  # after an underflow
+        above, below = flat.swapaxes(0, 1).reshape(2, -1, *outputs.shape[1:])
         for (question, _), probability in zip(_means(self.questions), below, strict=True):
             if not probability.any():
                 raise UndefinedError(
@@ -87,18 +115,6 @@ def _fraction(question: Question, above: Floats, below: Floats) -> tuple[Floats,
         values = question.answer(above / below)
     defined = np.isfinite(values)
     return np.where(defined, values, 0), defined.astype(float)
-
-
-def _summands(expression: Expression, scale: float = 1) -> list[tuple[float, Expression]]:
-    """Split a sum into its terms. Each needs fewer worlds than all of them together."""
-    match expression:
-        case Operation("+", operands):
-            return [term for operand in operands for term in _summands(operand, scale)]
-        case Operation("-", (operand,)):
-            return _summands(operand, -scale)
-        case Operation("*", (Number(factor), operand) | (operand, Number(factor))):
-            return _summands(operand, scale * factor)
-    return [(scale, expression)]
 
 
 def summary(

@@ -17,6 +17,7 @@ from cqnb.quiet import quiet_arviz
 from cqnb.types.answers import Answers
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.data.likelihood import Factors
+from cqnb.types.data.recording import Recording
 from cqnb.types.data.study import Study, likelihood, refuse_impossible, stacked, tabulate
 from cqnb.types.parameters.specification import Specification
 
@@ -37,12 +38,10 @@ def build(
         if tables := tabulate(studies):
             _observe(result, model, tables, shares)
         if queries is not None:
-            answers = Answers.compile(model, questions(model.layout.domains, queries))
-            outputs = _evaluate(answers.circuit, shares)
-            means = (
-                (outputs[np.array(rows, dtype=int)] * weights).sum() / outputs[whole]
-                for rows, weights, whole in answers.terms
-            )
+            recording = Recording.of(studies) if tables else Recording.showing([model.nodes])
+            answers = Answers.compile(model, questions(model.layout.domains, queries), recording)
+            outputs = _evaluate(answers.circuit, shares)[:, None]
+            means = ((a / b)[0] for a, b in answers.mean_fractions(outputs, pt.where))
             for question in answers.questions:
                 value = question.combine(islice(means, len(question.means)), operate_on_tensors)
                 pm.Deterministic(_unused(result, question.label), value)

@@ -114,8 +114,8 @@ def identify(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> Estimand:
     causes = reach(graph.parents_of, ys + seen, forced)
     relevant = reach(graph.parents_of, ys + seen)
     descents = []
-    for district in _districts(graph, causes):
-        descents.append(descent := _descend(graph, district, relevant))
+    for district in districts(graph, causes):
+        descents.append(descent := descend(graph, district, relevant))
         if descent[-1] != district:
             hedge = NodeSet(descent[-1]), NodeSet(district)
             return Estimand(
@@ -152,7 +152,7 @@ def _exchange(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> tuple[set[str
     return forced, tuple(node for node in given if node not in forced)
 
 
-def _districts(graph: Graph, nodes: Collection[str]) -> Iterator[set[str]]:
+def districts(graph: Graph, nodes: Collection[str]) -> Iterator[set[str]]:
     """Split nodes into the groups that confounds link, in node order."""
     placed: set[str] = set()
     for node in graph.ordered(nodes):
@@ -162,7 +162,7 @@ def _districts(graph: Graph, nodes: Collection[str]) -> Iterator[set[str]]:
             yield district
 
 
-def _descend(graph: Graph, target: set[str], nodes: set[str]) -> _Descent:
+def descend(graph: Graph, target: set[str], nodes: set[str]) -> _Descent:
     """Narrow down to the target district, or stop at the hedge that prevents it."""
     descent = [reach_within(graph.spouses_of, target, nodes)]
     while (ancestral := reach_within(graph.parents_of, target, descent[-1])) != descent[-1]:
@@ -180,13 +180,24 @@ def _hedge_reason(graph: Graph, forced: set[str], larger: NodeSet, smaller: Node
 
 
 def _general(graph: Graph, target: Term, seen: Nodes, descents: list[_Descent]) -> Factor:
-    parts = list(bounded(_follow(graph, descent) for descent in descents))
+    parts = list(bounded(_follow(graph, d, graph.ordered(d[0])) for d in descents))
     causes = set().union(*(descent[-1] for descent in descents))
     formula = _summed(graph, causes.difference(target.nodes + seen), product(reversed(parts)))
     if seen:
         formula = product([formula], [_summed(graph, target.nodes, formula)])
-    # The value is the same whatever any leftover variable is, so average over it.
-    if leftover := graph.ordered(formula.free - target.free):
+    return _only_in(graph, target.free, formula)
+
+
+def district_formula(
+    graph: Graph, descent: _Descent, order: Nodes, variables: Collection[str]
+) -> Formula:
+    """The formula for a descent's last set, in ``variables``, from an order of its first set."""
+    return _only_in(graph, variables, _follow(graph, descent, order))
+
+
+def _only_in(graph: Graph, variables: Collection[str], formula: Formula) -> Formula:
+    """Average over any other variable, as the value is the same whatever that is."""
+    if leftover := graph.ordered(formula.free.difference(variables)):
         return total(leftover, product([Term(leftover), formula]))
     return formula
 
@@ -195,22 +206,22 @@ def _summed(graph: Graph, nodes: Collection[str], formula: Formula) -> Formula:
     return total(graph.ordered(nodes)[::-1], formula)
 
 
-def _follow(graph: Graph, descent: _Descent) -> Formula:
+def _follow(graph: Graph, descent: _Descent, order: Nodes) -> Formula:
     """The distribution of the descent's last set when all other nodes are set."""
     whole, *narrower = descent
-    formula = Formula(tuple(bounded(_conditionals(graph, whole)))[::-1])
+    formula = Formula(tuple(bounded(_conditionals(graph, order)))[::-1])
     for ancestral, district in zip(narrower[::2], narrower[1::2], strict=True):
         formula = _summed(graph, whole - ancestral, formula)
         if district != ancestral:
-            formula = _extract(graph.ordered(ancestral), district, formula)
+            formula = _extract(tuple(n for n in order if n in ancestral), district, formula)
         whole = district
     return formula
 
 
-def _conditionals(graph: Graph, district: set[str]) -> Iterator[Term]:
+def _conditionals(graph: Graph, district: Nodes) -> Iterator[Term]:
     """Each node's probability given all earlier nodes, less those that make no difference."""
     earlier = set()
-    for node in graph.ordered(district):
+    for node in district:
         earlier.add(node)
         linked = reach_within(graph.spouses_of, [node], earlier)
         blanket = linked.union(*(graph.parents_of[member] for member in linked)) - {node}

@@ -49,13 +49,27 @@ class Circuit:
 
     def evaluate(self, parameters: NDArray[np.float64]) -> NDArray[np.float64]:
         """The outputs, one to a row, for parameters with one draw to a column."""
-        return np.hstack([self._evaluate(chunk) for chunk in self._chunks(parameters)])
+        return np.hstack(
+            [self._slot_values(part)[self.outputs] for part in self._chunks(parameters)]
+        )
+
+    def jacobian(
+        self, parameters: NDArray[np.float64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The outputs at one draw, and their derivatives as (output, parameter)."""
+        values = self._slot_values(parameters[:, None])
+        slopes = np.zeros((self.slots, len(self.outputs)))
+        slopes[self.outputs, np.arange(len(self.outputs))] = 1
+        for slope, (paired, slots) in zip(slopes[::-1], self.gates[::-1], strict=False):
+            partners = values[slots.reshape(-1, 2)[:, ::-1].ravel()] if paired else 1
+            np.add.at(slopes, slots, partners * slope.copy())
+        return values[self.outputs, 0], slopes[: self.inputs].T
 
     def _chunks(self, parameters: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:
         width = max(1, _CHUNK // self.slots)
         return (parameters[:, at : at + width] for at in range(0, parameters.shape[1], width))
 
-    def _evaluate(self, parameters: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _slot_values(self, parameters: NDArray[np.float64]) -> NDArray[np.float64]:
         values = np.empty((self.slots, parameters.shape[1]))
         values[: self.inputs], values[self.inputs] = parameters, 1
         for row, (paired, slots) in zip(values[self.inputs + 1 :], self.gates, strict=True):
@@ -70,7 +84,7 @@ class Circuit:
                     csr_array((np.ones(len(slots)), slots, [0, len(slots)]), (1, self.slots))
                     @ values
                 )
-        return values[self.outputs]
+        return values
 
 
 class CircuitBuilder:

@@ -79,6 +79,15 @@ class Layout:
         return sum(int((m.index != ABSENT).sum()) for m in self.mechanisms.values())
 
     @cached_property
+    def is_restricted(self) -> bool:
+        """Whether any type is ruled out."""
+        return any(
+            len(m.responses) < len(self.domains[node].values) ** m.responses.shape[1]
+            or (m.index == ABSENT).any()
+            for node, m in self.mechanisms.items()
+        )
+
+    @cached_property
     def set_of(self) -> NDArray[np.intp]:
         """The number of each parameter's set."""
         return np.repeat(np.arange(len(self.sets)), np.diff(self.starts))

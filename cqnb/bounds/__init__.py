@@ -1,0 +1,1 @@
+"""The least and greatest value of a query that agree with some probabilities, for any method."""

@@ -1,0 +1,54 @@
+"""A question's bounds at each draw, and the row of a table that sums them up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cqnb.arrays import Floats
+from cqnb.query.questions import Question, UndefinedError
+
+
+@dataclass(frozen=True, eq=False)
+class QueryBounds:
+    """``lower`` and ``upper`` are NaN at the draws where the question has no answer."""
+
+    question: Question
+    lower: Floats
+    upper: Floats
+    identified: bool
+    sharp: bool
+    assumes: str = ""  # anything beyond the model
+
+    def row(self, level: float) -> dict[str, object]:
+        question, defined = self.question, ~np.isnan(self.lower + 0 * np.sign(self.upper))
+        if not defined.any():
+            raise UndefinedError(
+                f"{question.query} is undefined here: its condition has probability 0, or it "
+                "divides by a mean that is 0. Change or remove the condition."
+            )
+        lower, upper = self.lower[defined], self.upper[defined]
+        low, high = covering_interval(lower, upper, level) if len(lower) > 1 else (np.nan, np.nan)
+        return {
+            **{"label": question.label, "query": question.query, "given": question.given},
+            **{"lower": lower.mean() + 0.0, "upper": upper.mean() + 0.0},  # never -0.0
+            **{"cred_low": low + 0.0, "cred_high": high + 0.0},
+            **{"identified": self.identified, "sharp": self.sharp},
+            **({"assumes": self.assumes} if self.assumes else {}),
+        }
+
+
+def covering_interval(lower: Floats, upper: Floats, level: float) -> tuple[float, float]:
+    """An interval that holds the whole range at this share of the draws, with equal tails.
+
+    >>> steps = np.arange(101.0)
+    >>> covering_interval(steps, steps + 50, 0.9), covering_interval(0 * steps, steps, 0.9)
+    ((5.0, 145.0), (0.0, 90.0))
+    """
+    lower, upper = lower.round(12), upper.round(12)
+    lows, highs = np.sort(lower), np.sort(-upper)
+    # How many draws may be cut from each side before a draw's own range is.
+    depths = np.minimum(
+        np.searchsorted(lows, lower, "right"), np.searchsorted(highs, -upper, "right")
+    )
+    cut = np.sort(depths)[int((1 - level) * len(depths) + 1e-9)] - 1
+    return float(lows[cut]), float(-highs[cut])

@@ -1,0 +1,1 @@
+"""What the data settle in a model of types: formulas, identification and bounds."""
