@@ -17,7 +17,7 @@ from cqnb.tables.counted import count_rows, row_of_each_case
 from cqnb.tables.counts import Counts
 from cqnb.tables.frames import read_frame
 from cqnb.tables.grouping import grouped
-from cqnb.tables.names import fold, label_of, node_columns
+from cqnb.tables.names import fold, label_of, match_columns, node_columns
 
 
 @dataclass(frozen=True)
@@ -131,10 +131,12 @@ def read_table(
     kinds: Mapping[str, str] | None = None,
     values: Mapping[str, Sequence[Level]] | None = None,
     shares: bool = False,
+    others: Sequence[str] = (),
 ) -> Table:
     """Read the columns of ``names``; a name may have none. ``values`` are declared levels.
 
-    With ``shares``, counts may be fractions, and are returned among the weights.
+    With ``shares``, counts may be fractions, and are returned among the weights. ``others``
+    are further variables, which are not read, and never taken for counts.
 
     >>> table = read_table({"arm": ["b", "a"], "Y": ["no", "yes"], "n": [3, 4]}, ["arm", "Y"])
     >>> table.kinds, table.size
@@ -142,7 +144,7 @@ def read_table(
     """
     declared = {name: tuple(levels) for name, levels in (values or {}).items()}
     reading = Reading(tuple(names), weights, cluster, _chosen_kinds(kinds, names), declared)
-    frame, labels, cases = select(data, reading, counts, whole=not shares)
+    frame, labels, cases = select(data, reading, counts, whole=not shares, others=others)
     columns = {
         name: read_column(
             name,
@@ -176,7 +178,7 @@ def read_table(
 
 
 def select(
-    data: Any, reading: Reading, counts: Counts, *, whole: bool = True
+    data: Any, reading: Reading, counts: Counts, *, whole: bool = True, others: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, dict[Hashable, Hashable], Floats | None]:
     """The rows that stand for any case, the label of each column asked for, and the counts."""
     design = [name for name in (reading.weights, reading.cluster) if name is not None]
@@ -186,7 +188,8 @@ def select(
     if counts is not None and not isinstance(counts, bool):
         claimed.append(label_of(frame, counts))
     labels.update(node_columns(frame, reading.names, claimed).items())
-    used = list(dict.fromkeys(labels.values()))
+    unread = [label for label in match_columns(frame, others).values() if label not in claimed]
+    used = list(dict.fromkeys([*labels.values(), *unread]))
     frame, cases = count_rows(data, frame, used, counts, whole=whole)
     return frame, labels, cases
 

@@ -198,6 +198,12 @@ def test_a_node_may_be_called_count():
     assert read_table(cases.value_counts(), ["X", "count"]).size == 2000
 
 
+def test_a_node_that_the_formula_skips_is_no_count():
+    estimand = cqnb.DAG("X -> Y -> N").identify("X", "Y")
+    cases = CASES[NODES].rename(columns={"C": "N"})
+    assert_frame_equal(estimand.evaluate(cases), estimand.evaluate(cases, counts=False))
+
+
 def test_events_take_any_column_of_counts():
     events = pd.DataFrame({"event": ["X0Y0", "X1Y1"], "people": [3, 4]})
     assert MODEL.collapse_data(events, counts="people")["count"].sum() == 7

@@ -1,7 +1,7 @@
 """The value of a formula when each probability is the observed share."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,7 @@ MAX_LEVELS = 100
 
 def evaluate(
     equation: Equation,
+    nodes: Sequence[str],
     data: Any,
     counts: Counts,
     weights: str | None,
@@ -30,7 +31,9 @@ def evaluate(
     target = equation.left
     shown = [*target.do, *target.given, *target.nodes]
     names = sorted({*shown, *(name for term in terms(equation.right) for name in term.free)})
-    table = read_table(data, names, counts=counts, weights=weights, kinds=kinds, shares=True)
+    table = read_table(
+        data, names, counts=counts, weights=weights, kinds=kinds, shares=True, others=nodes
+    )
     for name in names:
         if name not in table.columns:
             raise CqnbError(unknown("column", name, map(str, read_frame(data, names).columns)))

@@ -39,6 +39,7 @@ class Estimand(Answer):
     method: str | None = None
     hedge: tuple[NodeSet, NodeSet] | None = None
     _formula: Callable[[], Factor] | None = field(default=None)
+    _nodes: tuple[str, ...] = ()  # of the graph
 
     @cached_property
     def equation(self) -> Equation:
@@ -66,7 +67,7 @@ class Estimand(Answer):
         """
         from cqnb.graph.data.evaluation import evaluate
 
-        return evaluate(self.equation, data, counts, weights, kinds)
+        return evaluate(self.equation, self._nodes, data, counts, weights, kinds)
 
     def _written(self) -> Equation | None:
         try:
@@ -96,7 +97,9 @@ def identify(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> Estimand:
     question = f"Is {str(Equation(target, Formula())).removesuffix(' = 1')} identified?"
 
     def found(method: str, reason: str, formula: Callable[[], Factor]) -> Estimand:
-        return Estimand(question, True, reason, target, method, _formula=formula)
+        return Estimand(
+            question, True, reason, target, method, _formula=formula, _nodes=graph.nodes
+        )
 
     affected = reach(graph.children_of, xs)
     if affected.isdisjoint(ys + given):
