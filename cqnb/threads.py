@@ -4,7 +4,10 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from cqnb.errors import CqnbError
 from cqnb.progress import Report
@@ -34,6 +37,20 @@ def workers(executor: Executor | None = None) -> Iterator[Executor]:
         yield pool
     finally:
         pool.shutdown(wait=False)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """On small matrices BLAS threads only wait for each other, at up to ten times the cost."""
+    with _blas_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _blas_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  The controller finds only the libraries that are loaded.
+
+    return ThreadpoolController()
 
 
 def run_all(executor: Executor, jobs: Sequence[Callable[[], T]], report: Report) -> list[T]:

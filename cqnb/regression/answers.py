@@ -10,6 +10,7 @@ from cqnb.query.questions import Question, UndefinedError
 from cqnb.query.syntax import Mean
 from cqnb.regression.estimator import Estimate, Estimator
 from cqnb.regression.plans import NotIdentifiedError
+from cqnb.threads import one_blas_thread
 
 
 class Answer(NamedTuple):
@@ -26,6 +27,7 @@ class Answer(NamedTuple):
     doubt: str | None
 
 
+@one_blas_thread()
 def answer(estimator: Estimator, question: Question) -> Answer:
     try:
         estimates, doubt = estimator.estimate(question)

@@ -1,9 +1,9 @@
 """Answers from a graph and a table: which copies of the data, plans and regressions to use."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class Estimator:
     signs: Signs
     draws: int
     seed: int
+    nuts: Mapping[str, Any] | None = None
     _samples: dict[frozenset[str], list[Sample]] = field(default_factory=dict)
 
     @cached_property
@@ -67,7 +68,7 @@ class Estimator:
         if also not in self._samples:
             copies = fill_blanks(self.table, self.predictors, seed=self.seed, also=also)
             self._samples[also] = [
-                Sample(copy, self.domains, self.draws // len(copies), self.seed + place)
+                Sample(copy, self.domains, self.draws // len(copies), self.seed + place, self.nuts)
                 for place, copy in enumerate(copies)
             ]
         return self._samples[also]

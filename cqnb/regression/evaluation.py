@@ -99,8 +99,8 @@ class Evaluation:
 
     @cached_property
     def _row_factor(self) -> Floats:
-        product = _product(self.plan.factors, self.sample.values)
-        return _defined(np.broadcast_to(product, len(self.sample.table)))
+        factor = product(self.plan.factors, self.sample.values)
+        return _defined(np.broadcast_to(factor, len(self.sample.table)))
 
     @cached_property
     def _is_direct(self) -> bool:
@@ -145,7 +145,7 @@ class Evaluation:
 
     def _column(self, step: Step) -> Column:
         seen = ~np.isnan(self.sample.values[step.node])
-        values = np.where(seen, _product(step.factors, self.sample.values), np.nan)
+        values = np.where(seen, product(step.factors, self.sample.values), np.nan)
         name = f"{step.node} #{zlib.crc32(repr(step.factors).encode())}"
         if np.isin(_defined(values[seen]), (0, 1)).all():
             return Column(name, "binary", values, (0, 1))
@@ -183,7 +183,7 @@ class Evaluation:
         rows = np.flatnonzero(weights)
         average = regression.average(self._inputs(step, self._state(rows)), weights[rows])
         if not self._is_direct:
-            return average @ _product(step.factors, {step.node: levels})
+            return average @ product(step.factors, {step.node: levels})
         return average if regression.kind == "number" else average[:, 1]
 
     def _values(self, pick: Pick, rows: Indices) -> Floats:
@@ -202,7 +202,7 @@ class Evaluation:
 
     def _inputs(self, step: Step, state: State) -> dict[str, Any]:
         return {
-            name: to_places(self.sample.domains[name], _defined(_product([term], state)))
+            name: to_places(self.sample.domains[name], _defined(product([term], state)))
             for name, term in step.inputs.items()
         }
 
@@ -218,7 +218,7 @@ class Evaluation:
 
         def onward(value: Any, chance: Any = 1.0) -> _Sums:
             after = {**state, step.node: value}
-            if np.ndim(factor := _product(step.factors, after)) == 0 and factor == 0:
+            if np.ndim(factor := product(step.factors, after)) == 0 and factor == 0:
                 return _Sums(0 * chance)
             return self._walk(at + 1, after, regressions, rows).times(chance * factor)
 
@@ -250,13 +250,13 @@ class Evaluation:
         for step in reversed(self._steps):
             levels = np.array(self.sample.domains[step.node].values)
             alone = len(levels) and nodes_in(step.factors) <= {step.node}
-            seen = _product(step.factors, {step.node: levels} if alone else self.sample.values)
+            seen = product(step.factors, {step.node: levels} if alone else self.sample.values)
             corners = np.outer([np.nanmin(seen), np.nanmax(seen)], ranges[-1])
             ranges.append((corners.min(), corners.max()))
         return ranges[:0:-1]
 
 
-def _product(factors: Sequence[Expression], state: State) -> Any:
+def product(factors: Sequence[Expression], state: State) -> Any:
     """The product of the factors. Where one is 0, it does not matter if another is undefined."""
     values = [evaluate(factor, lambda variable: state[variable.name.text]) for factor in factors]
     result, *rest = values or [1.0]

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats
-from cqnb.checks import Seed, generator, whole
-from cqnb.errors import counted, listing
+from cqnb.checks import Seed, generator, one_of, whole
+from cqnb.errors import CqnbError, counted, listing
 from cqnb.graph.structure import Graph
 from cqnb.query.domains import ANY_NUMBER, Domains
 from cqnb.query.questions import Question
 from cqnb.query.syntax import Expression
+from cqnb.regression import checks
 from cqnb.regression.answers import Answer, answer
 from cqnb.regression.coding import domain_of
 from cqnb.regression.estimator import Estimator
@@ -25,6 +26,7 @@ from cqnb.regression.simulation import simulate
 from cqnb.tables import Counts, Table, extend_table
 
 if TYPE_CHECKING:
+    import pymc
     import xarray as xr
 
 DRAWS = 1000
@@ -32,6 +34,7 @@ MAX_DRAWS = 100_000
 CHAINS = 4  # the draws are independent, and are dealt into chains for ArviZ
 _DRAWS_STEP = 40  # so that each copy of the data has as many, in mirrored pairs
 _MAX_ANSWERS = 256
+_SAVED_OPTIONS = ("chains", "tune", "target_accept", "nuts_sampler")  # they decide PyMC's draws
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,6 @@ class RegressionResult:
 
     method = "regression"
     using = "posteriors"
-    sampler = "fast"
     converged = True
     failure = ""
 
@@ -59,8 +61,12 @@ class RegressionResult:
         *,
         draws: int | None = None,
         seed: Seed = None,
+        sampler: str = "fast",
+        **nuts: Any,
     ) -> Self:
         """Check the data. Each regression waits for the first query that needs it."""
+        if one_of("sampler", sampler, ("fast", "pymc")) == "fast" and nuts:
+            raise CqnbError(f'With regression, only sampler="pymc" takes {listing(nuts)}.')
         draws = whole("draws", DRAWS if draws is None else draws, minimum=8, limit=MAX_DRAWS)
         draws += -draws % _DRAWS_STEP
         if seed is None or isinstance(seed, np.random.Generator):
@@ -72,13 +78,19 @@ class RegressionResult:
         }
         check_signs(signs, domains)
         seen = observed_graph(graph, usable, signs)
-        estimator = Estimator(seen, usable, domains, signs, draws, whole("seed", seed))
+        options = nuts if sampler == "pymc" else None
+        estimator = Estimator(seen, usable, domains, signs, draws, whole("seed", seed), options)
         return cls(graph, signs, table, estimator)
 
     def update(self, data: Any, *, counts: Counts = None, **options: Any) -> Self:
         """The posterior given the old rows and these."""
         table = extend_table(self.table, data, counts=counts)
-        return self.fit(self.graph, self.signs, table, **{"draws": self.estimator.draws} | options)
+        options = {"draws": self.estimator.draws} | options
+        return self.fit(self.graph, self.signs, table, **options)
+
+    @property
+    def sampler(self) -> str:
+        return "fast" if self.estimator.nuts is None else "pymc"
 
     @property
     def domains(self) -> Domains:
@@ -144,7 +156,21 @@ class RegressionResult:
     def trace(self) -> "xr.DataTree":
         import xarray as xr
 
-        return xr.DataTree.from_dict({"posterior": self.posterior})
+        cases = in_chains(checks.log_likelihood(self.estimator)).T
+        axes = {name: self.posterior[name] for name in ("chain", "draw")}
+        likelihood = xr.Dataset({"cases": (("chain", "draw", "case"), cases)}, axes)
+        return xr.DataTree.from_dict({"posterior": self.posterior, "log_likelihood": likelihood})
+
+    def predictive_check(self, nodes: Sequence[str], rng: np.random.Generator) -> pd.DataFrame:
+        return checks.predictive_check(self.estimator, nodes, rng)
+
+    def terms(self, node: str, level: float) -> pd.DataFrame:
+        return checks.fitted_terms(self.estimator, node, level)
+
+    def to_pymc(self, asked: Sequence[Question]) -> "pymc.Model":
+        from cqnb.regression.pymc_model import build
+
+        return build(self.estimator, asked)
 
     def facts(self) -> dict[str, object]:
         table, reading = self.estimator.table, self.table.reading
@@ -168,7 +194,12 @@ class RegressionResult:
 
     def record(self) -> tuple[dict[str, Any], dict[str, Floats]]:
         table, arrays = self.table.record()
-        options = {"draws": self.estimator.draws, "seed": self.estimator.seed}
+        options = {
+            "draws": self.estimator.draws,
+            "seed": self.estimator.seed,
+            "sampler": self.sampler,
+        }
+        options |= {k: v for k, v in (self.estimator.nuts or {}).items() if k in _SAVED_OPTIONS}
         return {"table": table, "arrays": list(arrays), "options": options}, arrays
 
     @classmethod

@@ -1,7 +1,7 @@
 """One completed copy of the data: its regressions, fitted on demand, and means over its rows."""
 
 import hashlib
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -40,6 +40,7 @@ class Sample:
     domains: Domains
     draws: int
     seed: int
+    nuts: Mapping[str, Any] | None = None  # options of ``pymc.sample``, if that is the sampler
     _kept: dict[Hashable, Regression] = field(default_factory=dict)
     _supports: dict[Hashable, Support] = field(default_factory=dict)
     _digests: dict[str, Hashable] = field(default_factory=dict)
@@ -71,13 +72,13 @@ class Sample:
         treated = tuple(name for name in predictors if name in treatments)
         coupled = coupled and self.table.clusters is None
         columns = (_digest(column), *map(self._digest_of, predictors))
-        key = (columns, self._design, treated, coupled, self.draws, self.seed)
+        key = (columns, self._design, treated, coupled, self.draws, self.seed, repr(self.nuts))
         if (regression := _FITTED.get(key)) is None:
             table = replace(self.table, columns={**self.table.columns, column.name: column})
             if coupled:
                 table = table.expanded()
                 table = replace(table, clusters=np.random.default_rng(0).permutation(len(table)))
-            regression = _FITTED[key] = fit_regression(
+            regression = fit_regression(
                 table,
                 table.columns[column.name],
                 predictors,
@@ -85,6 +86,11 @@ class Sample:
                 draws=self.draws,
                 seed=self.seed,
             )
+            if self.nuts is not None:
+                from cqnb.regression.fitting.pymc_model import sample_with_pymc
+
+                regression = sample_with_pymc(regression, self.seed, **self.nuts)
+            _FITTED[key] = regression
         self._kept[key] = regression
         if len(self._kept) > MAX_KEPT:
             self._kept.pop(next(iter(self._kept)))

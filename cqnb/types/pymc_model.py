@@ -1,7 +1,5 @@
 """The same prior and likelihood as a PyMC model, to read, sample and extend."""
 
-import logging
-import re
 from collections.abc import Sequence
 from itertools import count, islice
 from typing import Any
@@ -11,9 +9,9 @@ import pytensor.tensor as pt
 
 from cqnb.arrays import Floats
 from cqnb.progress import Report
+from cqnb.pymc_tools import pm, run_nuts, unused_name
 from cqnb.query.questions import Queries, questions
 from cqnb.query.tensors import operate_on_tensors
-from cqnb.quiet import quiet_arviz
 from cqnb.types.answers import Answers
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.data.likelihood import Factors
@@ -21,12 +19,7 @@ from cqnb.types.data.recording import Recording
 from cqnb.types.data.study import Study, likelihood, refuse_impossible, stacked, tabulate
 from cqnb.types.parameters.specification import Specification
 
-with quiet_arviz():
-    import pymc as pm
-
 _MAX_TABLES = 12  # with more, one observed variable holds them all, to keep compiling quick
-_MISREAD = re.compile(r"[/:\\]|^<|&(?=#?\w+;)")  # by PyMC, netCDF or PyMC's diagram
-_LOOK_ALIKES = dict(zip("/:\\<&", "∕∶＼＜＆", strict=True))
 
 
 def build(
@@ -44,16 +37,8 @@ def build(
             means = ((a / b)[0] for a, b in answers.mean_fractions(outputs, pt.where))
             for question in answers.questions:
                 value = question.combine(islice(means, len(question.means)), operate_on_tensors)
-                pm.Deterministic(_unused(result, question.label), value)
+                pm.Deterministic(unused_name(result, question.label), value)
     return result
-
-
-def _unused(result: pm.Model, name: str) -> str:
-    """The name with look-alikes for signs that would be misread, and not yet taken."""
-    name = _MISREAD.sub(lambda sign: _LOOK_ALIKES[sign[0]], name)
-    while name in {"shares", "chain", "draw", *result.named_vars, *result.coords}:
-        name += "'"
-    return name
 
 
 def _priors(result: pm.Model, model: Specification) -> Any:
@@ -63,9 +48,9 @@ def _priors(result: pm.Model, model: Specification) -> Any:
             parts.append(pt.as_tensor(np.sign(alpha)))
             continue
         labels = layout.mechanisms[group.node].labels
-        types = _unused(result, f"{group.name}_type")
+        types = unused_name(result, f"{group.name}_type")
         result.add_coord(types, [labels[kind] for kind in group.types[free]])
-        shares = pm.Dirichlet(_unused(result, group.name), alpha[free], dims=types)
+        shares = pm.Dirichlet(unused_name(result, group.name), alpha[free], dims=types)
         parts.append(shares if alpha.all() else pt.zeros(len(alpha))[free].set(shares))
     return pt.concatenate(parts)
 
@@ -78,8 +63,8 @@ def _observe(result: pm.Model, model: Specification, tables: list[Study], shares
     events, strategies = cases.compact()[["event", "strategy"]].to_numpy().T
 
     def observe(name: str, labels: list[str], counts: Any, p: Any) -> None:
-        result.add_coord(axis := _unused(result, f"{name}_event"), labels)
-        pm.Multinomial(_unused(result, name), counts.sum(), p, observed=counts, dims=axis)
+        result.add_coord(axis := unused_name(result, f"{name}_event"), labels)
+        pm.Multinomial(unused_name(result, name), counts.sum(), p, observed=counts, dims=axis)
 
     if len(tables) <= _MAX_TABLES and all(table.is_complete for table in tables):
         for place in range(len(tables)):
@@ -132,26 +117,10 @@ def sample(
     **options: Any,
 ) -> tuple[Floats, int]:
     """Draws as (parameter, draw, chain), every ``spacing``-th of NUTS's, and its divergences."""
-    defaults: dict[str, Any] = {"cores": 1, "tune": 1000, "target_accept": 0.9}
-    defaults |= {"nuts_sampler": "pymc", "progressbar": False}
-    options = defaults | options
+    options = {"tune": 1000, "target_accept": 0.9, "nuts_sampler": "pymc"} | options
     total, steps = options["chains"] * (options["tune"] + length * spacing), count(1)
     if options["nuts_sampler"] == "pymc":
         options.setdefault("callback", lambda **_: tick(next(steps) / total))
-    logger = logging.getLogger("pymc")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        trace = pm.sample(
-            length * spacing,
-            model=built,
-            random_seed=int(rng.integers(2**31)),
-            compute_convergence_checks=False,
-            **options,
-        )
-    finally:
-        logger.setLevel(level)
+    trace = run_nuts(built, length * spacing, int(rng.integers(2**31)), **options)
     draws = trace["posterior"]["shares"].transpose("parameter", "draw", "chain").to_numpy()
-    if draws.shape[1:] != (length * spacing, options["chains"]):
-        raise KeyboardInterrupt  # PyMC swallows it and returns what it has
     return draws[:, ::spacing].copy(), int(trace["sample_stats"]["diverging"].sum())

@@ -19,6 +19,7 @@ from cqnb.regression.fitting.links import Link
 from cqnb.regression.fitting.observations import Observations, slices
 from cqnb.regression.fitting.regression import Regression, assemble, observations
 from cqnb.tables import Table
+from cqnb.threads import one_blas_thread
 
 CANDIDATES = 16
 START_ROUNDS = 4
@@ -26,6 +27,7 @@ WARM_UP = 6
 RELEARN_EVERY = 5  # sweeps; the others keep the terms and the noise, and refit the coefficients
 
 
+@one_blas_thread()
 def fill_blanks(
     table: Table, predictors: Mapping[str, Sequence[str]], *, seed: int, also: Collection[str] = ()
 ) -> list[Table]:

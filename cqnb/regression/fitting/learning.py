@@ -10,7 +10,7 @@ from cqnb.regression.fitting.links import Link
 from cqnb.regression.fitting.observations import Observations
 from cqnb.regression.fitting.predictors import FEW_LEVELS, Pieces
 from cqnb.regression.fitting.selection import TermChooser
-from cqnb.regression.fitting.solver import Solution, TermMatrix, recentre, solve
+from cqnb.regression.fitting.solver import Solution, TermMatrix, recentre, solve, steadied
 from cqnb.regression.fitting.surface import Surface, with_propensities
 from cqnb.regression.fitting.terms import spans
 from cqnb.regression.fitting.uncertainty import ScoreSpread, deviations, score_spread
@@ -57,9 +57,19 @@ class Learned:
         return replace(self, solution=replace(self.solution, matrix=matrix))
 
     def draw(self, draws: int, own: int, shared: int) -> Surface:
-        moves = deviations(self.solution, self.spread(), draws, own, shared)
+        moves = deviations(self.solution, self.spread(), draws, (own, shared))
         surface = self.surface()
         return replace(surface, coefficients=surface.best + self.unit * moves)
+
+    def corrected(self, coefficients: Floats, own: int, shared: int) -> Surface:
+        """Give the robust spread to draws that take the likelihood at its word."""
+        solution, centre = self.solution, coefficients.mean(axis=0)
+        precision = solution.information + np.diag(1 / solution.prior_variances)
+        normals = (
+            (coefficients - centre) @ np.linalg.cholesky(steadied(precision)) / (self.unit or 1)
+        )
+        moves = deviations(solution, self.spread(), len(normals), (own, shared), normals)
+        return replace(self.surface(), coefficients=centre + self.unit * moves)
 
     def spread(self) -> ScoreSpread:
         """The spread, with the degrees of freedom of a treatment's effect, or else of the mean."""

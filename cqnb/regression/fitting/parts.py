@@ -1,5 +1,6 @@
 """How a node splits into yes-or-no questions and an amount, each with a surface of its own."""
 
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,10 @@ class Part:
     @property
     def dimension(self) -> str:
         return f"{self.name}_term"
+
+    @property
+    def seed(self) -> int:
+        return zlib.crc32(self.name.encode())
 
     def reaches(self, outcome: Floats) -> NDArray[np.bool_]:
         return ~np.isin(outcome, self.passed)

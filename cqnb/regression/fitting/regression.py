@@ -1,8 +1,7 @@
 """One node's regression on its predictors, with draws from its posterior."""
 
-import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -18,6 +17,7 @@ from cqnb.regression.fitting.observations import Observations, Values, rows_of, 
 from cqnb.regression.fitting.parts import Part, discrete_parts, level_order, numeric_parts
 from cqnb.regression.fitting.surface import Surface
 from cqnb.tables import Column, Kind, Table
+from cqnb.threads import one_blas_thread
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -95,20 +95,21 @@ class Regression(ABC):
     def log_density(self, values: Values, outcome: Floats) -> Floats:
         """How likely the outcomes are under the residuals' own shape, as (draws, rows)."""
 
-    def log_likelihood(self) -> Floats:
-        """The PyMC model's log likelihood of each row that shows the node, as (draws, rows)."""
-        outcome = self.data.outcome
+    def log_likelihood(self, values: Values, outcome: Floats) -> Floats:
+        """The PyMC model's log likelihood of one case in each row, as (draws, rows)."""
         total = np.zeros((self.draws, len(outcome)))
         for part, learned, surface in zip(self.parts, self.learned, self.surfaces, strict=True):
             rows = part.reaches(outcome)
-            scores = surface.score(rows_of(self.data.values, rows))
+            scores = surface.score(rows_of(self._own(values), rows))
             response = part.response(outcome[rows])
             if part.link is Link.LOGIT:
                 total[:, rows] += response * scores - np.logaddexp(0, scores)
             else:
-                sd = learned.noise_sd
-                total[:, rows] -= 0.5 * ((response - scores) / sd) ** 2 + np.log(sd * 2.5066282746)
-        return total * self.data.mass
+                variance = learned.noise_sd**2
+                total[:, rows] -= (
+                    (response - scores) ** 2 / variance + np.log(2 * np.pi * variance)
+                ) / 2
+        return total
 
     @property
     def coefficients(self) -> "dict[str, xr.DataArray]":
@@ -123,15 +124,6 @@ class Regression(ABC):
             )
             for part, surface in zip(self.parts, self.surfaces, strict=True)
         }
-
-    def with_coefficients(self, coefficients: Mapping[str, Any]) -> Self:
-        """The regression with other draws, each part's of shape (draws, terms)."""
-        surfaces = tuple(
-            replace(surface, coefficients=np.asarray(coefficients[part.variable], dtype=float))
-            for part, surface in zip(self.parts, self.surfaces, strict=True)
-        )
-        draws = len(surfaces[0].coefficients) if surfaces else self.draws
-        return replace(self, surfaces=surfaces, draws=draws)
 
     def _own(self, values: Values) -> dict[str, Any]:
         return {name: np.asarray(values[name], dtype=float) for name in self.predictors}
@@ -180,13 +172,21 @@ class DiscreteRegression(Regression):
         return self.probabilities(values) @ np.arange(len(self.column.levels))
 
     def probabilities(self, values: Values) -> Floats:
-        chances = np.zeros((len(self.column.levels), *self._shape(self._own(values))))
-        left = chances[self.order[-1]]
-        left += 1
-        for place, surface in zip(self.order, self.surfaces, strict=False):
-            np.multiply(left, surface.mean(self._own(values)), out=chances[place])
-            left -= chances[place]
+        values = self._own(values)
+        chances = np.empty((len(self.column.levels), *self._shape(values)))
+        for place, chance in enumerate(self.combine([s.mean(values) for s in self.surfaces])):
+            chances[place] = chance
         return np.moveaxis(chances, 0, -1)
+
+    def combine(self, answers: list[Any]) -> list[Any]:
+        """Each level's chance, from the parts' chances of a yes: arrays, or PyMC's tensors."""
+        chances: list[Any] = [0.0] * len(self.column.levels)
+        left = 1.0
+        for k, (place, answer) in enumerate(zip(self.order, answers, strict=False)):
+            chances[place] = left * answer if k else answer
+            left = left - chances[place]
+        chances[self.order[-1]] = left
+        return chances
 
     def simulate(self, values: Values, rng: np.random.Generator) -> Floats:
         below = np.cumsum(np.moveaxis(self.probabilities(values), -1, 0)[:-1], axis=0)
@@ -221,7 +221,12 @@ class NumericRegression(Regression):
         return self._noise[0]
 
     def mean(self, values: Values) -> Floats:
-        *zero, amount = (surface.mean(self._own(values)) for surface in self.surfaces)
+        return self.combine([surface.mean(self._own(values)) for surface in self.surfaces])
+
+    @staticmethod
+    def combine(means: list[Any]) -> Any:
+        """The node's mean from its parts': arrays, or PyMC's tensors."""
+        *zero, amount = means
         return amount * (1 - zero[0]) if zero else amount
 
     def probabilities(self, values: Values) -> Floats:
@@ -250,6 +255,7 @@ class NumericRegression(Regression):
         return np.where(outcome == 0, np.log(chance), np.log1p(-chance) + density)
 
 
+@one_blas_thread()
 def fit_regression(
     table: Table,
     outcome: Column,
@@ -282,7 +288,7 @@ def assemble(
     learned, surfaces = [], []
     for part in parts:
         fitted = method(part.observations(data), part.link)
-        surfaces.append(fitted.draw(draws, zlib.crc32(part.name.encode()), seed))
+        surfaces.append(fitted.draw(draws, part.seed, seed))
         learned.append(fitted.compact())
     common = (column, data, parts, tuple(learned), tuple(surfaces), draws)
     return DiscreteRegression(*common, order) if order else NumericRegression(*common)

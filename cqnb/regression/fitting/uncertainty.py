@@ -62,7 +62,7 @@ def _clustered(solution: Solution, prior: Floats, direction: Floats) -> ScoreSpr
     """Sum the scores by cluster, after restoring what the fit took from each cluster's mean."""
     assert solution.data.clusters is not None
     places = solution.data.clusters % MOST_CLUSTERS
-    present = np.count_nonzero(np.bincount(places))
+    present = int(np.count_nonzero(np.bincount(places)))
     number, information = int(places.max()) + 1, solution.row_information
     scores, totals = np.zeros((2, number, len(prior)))
     influences = np.zeros(number)
@@ -101,21 +101,32 @@ def _freedom(influences: Floats, leverages: Floats, counts: Floats) -> float:
 
 
 def deviations(
-    solution: Solution, spread: ScoreSpread, draws: int, own: int, shared: int
+    solution: Solution,
+    spread: ScoreSpread,
+    draws: int,
+    seeds: tuple[int, int],
+    normals: Floats | None = None,
 ) -> Floats:
-    """Draws of the coefficients less their centre, in mirrored pairs.
+    """Draws of the coefficients less their centre, in mirrored pairs unless from ``normals``.
 
-    Regressions with the same ``shared`` seed move together as far as their clusters do.
+    Regressions that share the second of the ``seeds`` move together as far as their clusters do.
     """
     half = (draws + 1) // 2
-    rng, common = np.random.default_rng([shared, own]), np.random.default_rng(shared)
-    root = np.linalg.cholesky(steadied(spread.covariance))
-    moves = rng.standard_normal((half, len(root))) @ (root.T @ solution.covariance)
-    order, quantiles = common.permutation(2 * half)[:draws], common.random(half)
+    own, shared = np.random.default_rng(seeds), np.random.default_rng(seeds[1])
+    order, quantiles = shared.permutation(2 * half)[:draws], shared.random(half)
+
+    def mirrored(moves: Floats) -> Floats:
+        return np.concatenate([moves, -moves])[order]
+
+    effects = np.linalg.cholesky(steadied(spread.covariance)).T @ solution.covariance
+    if normals is None:
+        moves = mirrored(own.standard_normal((half, len(effects))) @ effects)
+    else:
+        moves = normals @ effects
     if len(spread.between):
-        multipliers = common.standard_normal((len(spread.between), half)).T
-        moves += multipliers @ (spread.between @ solution.covariance)
+        multipliers = shared.standard_normal((len(spread.between), half)).T
+        moves += mirrored(multipliers @ (spread.between @ solution.covariance))
     if spread.freedom < 200:
         shape = spread.freedom / 2
-        moves *= np.sqrt(shape / gammaincinv(shape, quantiles))[:, None]
-    return np.concatenate([moves, -moves])[order]
+        moves *= np.sqrt(shape / gammaincinv(shape, quantiles))[order % half, None]
+    return moves
