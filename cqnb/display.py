@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from html import escape
-from typing import TYPE_CHECKING
+from math import isnan
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,6 +18,30 @@ _LATEX = {
     "'": r"{\prime}",
     **dict.fromkeys(" \n\r\t", r"\ "),
 }
+
+
+class Summary(NamedTuple):
+    """A result's title, its labelled facts and any table to show below them."""
+
+    title: str
+    facts: Mapping[str, object]
+    table: "pd.DataFrame | None" = None
+
+
+class Displayed:
+    """A result that shows its summary as a card in a notebook and as text in a terminal."""
+
+    def summary(self) -> Summary:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        title, facts, table = self.summary()
+        text = plain(title, facts)
+        return text if table is None else f"{text}\n{_abridged(table).to_string(index=False)}"
+
+    def _repr_html_(self) -> str | None:
+        title, facts, table = self.summary()
+        return card(title, facts, None if table is None else _abridged(table))
 
 
 def card(
@@ -43,6 +68,26 @@ def card(
 def plain(title: str, facts: Mapping[str, object]) -> str:
     """The same title and facts as ``card``, for a terminal."""
     return "\n".join([title, *(f"  {label}: {value}" for label, value in facts.items())])
+
+
+def rounded(value: float, beside: float = 0.0) -> str:
+    """Four significant digits, with rounding error that is tiny ``beside`` a scale shown as 0."""
+    if abs(value) <= 1e-12 * abs(beside):
+        return "0"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def _abridged(table: "pd.DataFrame") -> "pd.DataFrame":
+    def cell(value: object) -> object:
+        if isinstance(value, float):
+            return "?" if isnan(value) else rounded(value)
+        return value
+
+    if len(table) <= 20:
+        return table.map(cell)
+    shown = table.iloc[[*range(9), *range(-8, 0)]].map(cell).astype(object)
+    shown.iloc[8] = "..."
+    return shown
 
 
 def latex_name(name: str) -> str:

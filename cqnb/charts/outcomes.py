@@ -12,8 +12,9 @@ from cqnb.arrays import Floats, number
 from cqnb.charts.rendering import offline
 from cqnb.charts.style import BLUE, GREY, INK, ORANGE, RED, WIDTH
 from cqnb.checks import whole
+from cqnb.display import rounded
 from cqnb.errors import CqnbError
-from cqnb.outcomes.common import figure, two
+from cqnb.outcomes.common import as_pair
 from cqnb.outcomes.table import require_table
 
 __all__ = [
@@ -143,7 +144,7 @@ def randomization_test(
     ]
     if np.isfinite(result.observed):
         layers += _marker(result.observed, "Observed", label)
-    subtitle = f"Null: every effect is {figure(result.effect)}. p = {result.p_value:.2g}"
+    subtitle = f"Null: every effect is {rounded(result.effect)}. p = {result.p_value:.2g}"
     return _finish(alt.layer(*layers), title, subtitle, 200)
 
 
@@ -241,7 +242,7 @@ def two_stage(
 ) -> alt.FacetChart:
     """Draw the response to each first-stage level: where it happens, and if it were set."""
     _named({"": result}, outcomes.TwoStage)
-    arms = two("arms", arms, "name if untreated, name if treated")
+    arms = as_pair("arms", arms, "name if untreated, name if treated")
     views = {"seen": "Where the level happens to occur", "set": "If the level were set for all"}
     levels = [str(level) for level in result.table.index]
     frame = pd.concat(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any, TypeVar, overload
 
-from cqnb.display import card, plain
+from cqnb.display import Displayed, Summary
 from cqnb.errors import LimitError
 from cqnb.graph.names import quote
 
@@ -26,7 +26,7 @@ class NodeSet(frozenset[str]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answer:
+class Answer(Displayed):
     """A result that counts as true or false, and says why."""
 
     question: str
@@ -42,17 +42,11 @@ class Answer:
     def __hash__(self) -> int:
         return hash(self.holds)
 
-    def __repr__(self) -> str:
-        return plain(self.question, self._facts())
-
-    def _repr_html_(self) -> str | None:
-        return card(self.question, self._facts())
-
-    def _facts(self) -> dict[str, str]:
-        return {"Yes" if self else "No": self.reason}
+    def summary(self) -> Summary:
+        return Summary(self.question, {"Yes" if self else "No": self.reason})
 
 
-class Listing(Sequence[T]):
+class Listing(Displayed, Sequence[T]):
     """A list that finds its items only when asked, as there can be astronomically many.
 
     Loop over it, slice it or call ``next``. ``len`` and ``list`` find every item.
@@ -113,17 +107,11 @@ class Listing(Sequence[T]):
             return NotImplemented
         return self[: len(other) + 1] == list(other)
 
-    def __repr__(self) -> str:
-        return plain(self._title, self._facts())
-
-    def _repr_html_(self) -> str:
-        return card(self._title, self._facts())
-
-    def _facts(self) -> dict[str, Any]:
+    def summary(self) -> Summary:
         facts = {str(place): repr(item) for place, item in enumerate(self[:_SHOWN], start=1)}
         if self._has(_SHOWN + 1):
             facts["..."] = f"Only the first {_SHOWN} are shown. Slice or loop for more."
-        return facts or {"None": self._empty}
+        return Summary(self._title, facts or {"None": self._empty})
 
 
 def phrase(nodes: Sequence[str], limit: int = 8) -> str:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from cqnb.errors import CqnbError
 from cqnb.outcomes.designs import Columns
+from cqnb.outcomes.experiment import read_experiment
 from cqnb.outcomes.table import PotentialOutcomes, require_table
-from cqnb.outcomes.trial import read_trial
 from cqnb.tables import Counts, indicator
 
 
@@ -47,7 +47,7 @@ def attribution_bounds(
     >>> attribution_bounds(data, "y", "z").loc["helped"].tolist()
     [0.5, 0.75]
     """
-    trial = read_trial(data, outcome, treatment, blocks, pairs, counts)
+    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts)
     control, treated = trial.means(indicator(trial.frame, outcome))
     helped = np.array([max(0.0, treated - control), min(treated, 1 - control)])
     with np.errstate(invalid="ignore"):

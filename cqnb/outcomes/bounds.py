@@ -9,16 +9,17 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from cqnb.arrays import Floats, number
+from cqnb.display import Displayed, Summary
 from cqnb.errors import CqnbError
-from cqnb.outcomes.common import Flags, Result, TooFewError, span, two
+from cqnb.outcomes.common import Flags, TooFewError, as_pair, span
 from cqnb.outcomes.designs import Columns
 from cqnb.outcomes.difference import Estimate, estimate
-from cqnb.outcomes.trial import Trial, read_trial
+from cqnb.outcomes.experiment import Experiment, read_experiment
 from cqnb.tables import Counts, indicator, rows
 
 
 @dataclass(frozen=True, repr=False)
-class Bounds(Result):
+class Bounds(Displayed):
     """The effect lies from ``low`` to ``high``. The interval adds sampling error."""
 
     method: str
@@ -34,14 +35,14 @@ class Bounds(Result):
         """The result as one tidy row."""
         return pd.DataFrame([asdict(self)])
 
-    def _summary(self) -> tuple[str, dict[str, object], None]:
-        facts: dict[str, object] = {
+    def summary(self) -> Summary:
+        facts = {
             "Effect among": self.target,
             "Bounds": span(self.low, self.high),
             f"{100 * self.level:g}% interval": span(self.ci_low, self.ci_high),
             "Assumes": self.assumes,
         }
-        return self.method, facts, None
+        return Summary(self.method, facts)
 
 
 def worst_case_bounds(
@@ -63,7 +64,7 @@ def worst_case_bounds(
     >>> bounds.low, bounds.high
     (0.5, 1.0)
     """
-    trial = read_trial(data, outcome, treatment, blocks, pairs, counts, missing=True)
+    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts, missing=True)
     return worst_case(trial, limits, level)
 
 
@@ -88,7 +89,7 @@ def trimming_bounds(
     >>> round(bounds.low, 6), round(bounds.high, 6)
     (2.0, 5.5)
     """
-    trial = read_trial(
+    trial = read_experiment(
         data, outcome, treatment, blocks, pairs, counts, missing=True, also=[selected]
     )
     if selected is not None:
@@ -102,13 +103,13 @@ def trimming_bounds(
     return trimmed(trial, level)
 
 
-def has_natural_limits(trial: Trial) -> bool:
+def has_natural_limits(trial: Experiment) -> bool:
     """Whether worst-case bounds need no limits: the outcome is 0/1, or none is missing."""
     values = trial.y[trial.seen]
     return bool(trial.seen.all() or (len(values) and ((values == 0) | (values == 1)).all()))
 
 
-def worst_case(trial: Trial, limits: tuple[float, float] | None, level: float) -> Bounds:
+def worst_case(trial: Experiment, limits: tuple[float, float] | None, level: float) -> Bounds:
     """The worst-case bounds of a trial that has been read."""
     if limits is None and not has_natural_limits(trial):
         raise CqnbError(
@@ -117,7 +118,7 @@ def worst_case(trial: Trial, limits: tuple[float, float] | None, level: float) -
         )
     low, high = 0.0, 1.0
     if limits is not None:
-        low, high = (number("Each limit", end) for end in two("limits", limits, "low, high"))
+        low, high = (number("Each limit", end) for end in as_pair("limits", limits, "low, high"))
         if low > high:
             raise CqnbError(f"limits must be (low, high), but {low:g} is above {high:g}.")
         if (outside := (trial.y < low) | (trial.y > high)).any():
@@ -137,7 +138,7 @@ def worst_case(trial: Trial, limits: tuple[float, float] | None, level: float) -
     return replace(bounds, ci_low=ci_low, ci_high=ci_high, assumes=assumes)
 
 
-def trimmed(trial: Trial, level: float) -> Bounds:
+def trimmed(trial: Experiment, level: float) -> Bounds:
     """The trimming bounds of a trial that has been read."""
     kept = trial.means(require_outcomes(trial))
     fuller = trial.z if kept[1] >= kept[0] else ~trial.z
@@ -149,19 +150,19 @@ def trimmed(trial: Trial, level: float) -> Bounds:
     return _bounds("Trimming bounds", lower, upper, "units seen in either arm", assumes)
 
 
-def require_outcomes(trial: Trial) -> Flags:
+def require_outcomes(trial: Experiment) -> Flags:
     """Mark the units with an outcome, refusing an arm that has fewer than two."""
     if min((trial.seen & trial.z).sum(), (trial.seen & ~trial.z).sum()) < 2:
         raise TooFewError("An arm has fewer than two outcomes. Only worst_case_bounds can work.")
     return trial.seen
 
 
-def ratio_estimate(trial: Trial, value: float, influence: Floats, level: float) -> Estimate:
+def ratio_estimate(trial: Experiment, value: float, influence: Floats, level: float) -> Estimate:
     """Give ``value`` a standard error by the delta method, from each seen unit's influence."""
     return estimate(trial, np.where(trial.seen, influence, 0) + value * trial.z, level)
 
 
-def _trim(trial: Trial, fuller: Flags, share: float, side: int, level: float) -> Estimate:
+def _trim(trial: Experiment, fuller: Flags, share: float, side: int, level: float) -> Estimate:
     """Keep the lowest (``side`` 1) or highest (-1) outcomes of the fuller arm, up to ``share``."""
     means = trial.means(trial.y, trial.seen)
     sign, other_mean = (1, means[0]) if np.array_equal(fuller, trial.z) else (-1, means[1])

@@ -12,7 +12,7 @@ from cqnb.arrays import Indices, proportion
 from cqnb.checks import Seed, generator, whole
 from cqnb.errors import CqnbError, LimitError, listing, unknown
 from cqnb.outcomes.common import MAX_UNITS, TooFewError
-from cqnb.outcomes.lotteries import Coins, Lottery, Urns
+from cqnb.outcomes.randomizers import BlockRandomizer, IndependentRandomizer, Randomizer
 from cqnb.outcomes.table import PotentialOutcomes
 from cqnb.tables import Groups, fold, groups, numeric, records, rows
 
@@ -32,13 +32,13 @@ class Design:
         3
         """
         frame = _frame(data)
-        z = self.lottery(frame).draw(1, generator(seed))[0]
+        z = self.randomizer(frame).draw(1, generator(seed))[0]
         return pd.Series(z.astype(int), frame.index, name="treated")
 
     def probabilities(self, data: Any) -> pd.Series:
         """Each unit's probability of treatment."""
         frame = _frame(data)
-        return pd.Series(self.lottery(frame).probabilities, frame.index, name="probability")
+        return pd.Series(self.randomizer(frame).probabilities, frame.index, name="probability")
 
     def count(self, data: Any) -> int:
         """The number of possible assignments.
@@ -46,24 +46,24 @@ class Design:
         >>> Complete().count(8), Simple().count(8)
         (70, 256)
         """
-        lottery = self.lottery(_frame(data))
-        if (digits := lottery.log_count / np.log(10)) > _MAX_COUNT_DIGITS:
+        randomizer = self.randomizer(_frame(data))
+        if (digits := randomizer.log_count / np.log(10)) > _MAX_COUNT_DIGITS:
             raise LimitError(f"There are about 10^{digits:,.0f} assignments: too many to count.")
-        return lottery.count()
+        return randomizer.count()
 
     def assignments(self, data: Any) -> pd.DataFrame:
         """Every possible assignment: one row each, with a 0/1 column for each unit."""
         frame = _frame(data)
-        lottery = self.lottery(frame)
-        if lottery.log_count > np.log(_MAX_LISTED_CELLS / len(frame)):
+        randomizer = self.randomizer(frame)
+        if randomizer.log_count > np.log(_MAX_LISTED_CELLS / len(frame)):
             raise LimitError(
                 f"Listing every assignment would take over {_MAX_LISTED_CELLS:,} cells. "
                 "Draw some with assign, or use randomization_distribution."
             )
-        z, _ = lottery.listed(np.arange(lottery.count()))
+        z, _ = randomizer.listed(np.arange(randomizer.count()))
         return pd.DataFrame(z.astype(int), columns=frame.index).rename_axis("assignment")
 
-    def lottery(self, frame: pd.DataFrame) -> Lottery:
+    def randomizer(self, frame: pd.DataFrame) -> Randomizer:
         """The rule applied to these units."""
         raise NotImplementedError
 
@@ -74,16 +74,18 @@ class Simple(Design):
 
     probability: float | str = 0.5
 
-    def lottery(self, frame: pd.DataFrame) -> Coins:
+    def randomizer(self, frame: pd.DataFrame) -> IndependentRandomizer:
         if not isinstance(self.probability, str):
-            return Coins(np.full(len(frame), proportion("probability", self.probability)))
+            return IndependentRandomizer(
+                np.full(len(frame), proportion("probability", self.probability))
+            )
         chances = numeric(frame, self.probability)
         if (bad := (chances <= 0) | (chances >= 1)).any():
             raise CqnbError(
                 f"Column {self.probability!r} is not strictly between 0 and 1 in "
                 f"{rows(frame, bad)}. Every unit needs a chance of each arm."
             )
-        return Coins(chances)
+        return IndependentRandomizer(chances)
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,8 @@ class Complete(Design):
     _: KW_ONLY
     share: float | None = None
 
-    def lottery(self, frame: pd.DataFrame) -> Urns:
-        return _urns(blocks_of(frame), self.treated, self.share)
+    def randomizer(self, frame: pd.DataFrame) -> BlockRandomizer:
+        return _within_blocks(blocks_of(frame), self.treated, self.share)
 
 
 @dataclass(frozen=True)
@@ -107,8 +109,8 @@ class Blocked(Design):
     treated: int | Mapping[Hashable, int] | None = None
     share: float | None = None
 
-    def lottery(self, frame: pd.DataFrame) -> Urns:
-        return _urns(groups(frame, self.blocks), self.treated, self.share)
+    def randomizer(self, frame: pd.DataFrame) -> BlockRandomizer:
+        return _within_blocks(groups(frame, self.blocks), self.treated, self.share)
 
 
 @dataclass(frozen=True)
@@ -117,8 +119,8 @@ class Paired(Design):
 
     pairs: Columns
 
-    def lottery(self, frame: pd.DataFrame) -> Urns:
-        return _urns(blocks_of(frame, pairs=self.pairs), 1, None)
+    def randomizer(self, frame: pd.DataFrame) -> BlockRandomizer:
+        return _within_blocks(blocks_of(frame, pairs=self.pairs), 1, None)
 
 
 def match_pairs(data: Any, on: Hashable) -> pd.Series:
@@ -134,14 +136,14 @@ def match_pairs(data: Any, on: Hashable) -> pd.Series:
     return pd.Series(ranks // 2 + 1, frame.index, name="pair")
 
 
-def lottery_of(design: object, frame: pd.DataFrame) -> Lottery:
+def randomizer_of(design: object, frame: pd.DataFrame) -> Randomizer:
     """Apply a design to units, refusing anything that is not a design."""
     if not isinstance(design, Design):
         raise CqnbError(
             f"design must be Simple(), Complete(), Blocked(column) or Paired(column), "
             f"not {design!r}."
         )
-    return design.lottery(frame)
+    return design.randomizer(frame)
 
 
 def blocks_of(frame: pd.DataFrame, blocks: Columns = None, pairs: Columns = None) -> Groups:
@@ -181,7 +183,7 @@ def require_both_arms(blocks: Groups, treated: Indices) -> None:
             )
 
 
-def _urns(blocks: Groups, treated: Any, share: float | None) -> Urns:
+def _within_blocks(blocks: Groups, treated: Any, share: float | None) -> BlockRandomizer:
     sizes = np.bincount(blocks.codes)
     if treated is None:
         wanted = sizes * proportion("share", 0.5 if share is None else share)
@@ -193,7 +195,7 @@ def _urns(blocks: Groups, treated: Any, share: float | None) -> Urns:
     else:
         numbers = np.full(len(sizes), whole("treated", treated, limit=MAX_UNITS))
     require_both_arms(blocks, numbers)
-    return Urns(blocks.codes, numbers)
+    return BlockRandomizer(blocks.codes, numbers)
 
 
 def _by_block(treated: dict[Any, Any], labels: pd.Index) -> Indices:

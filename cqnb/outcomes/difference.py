@@ -9,14 +9,15 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from cqnb.arrays import Floats, proportion
-from cqnb.outcomes.common import Result, TooFewError, figure, span
+from cqnb.display import Displayed, Summary, rounded
+from cqnb.outcomes.common import TooFewError, span
 from cqnb.outcomes.designs import Columns
-from cqnb.outcomes.trial import Trial, read_trial
+from cqnb.outcomes.experiment import Experiment, read_experiment
 from cqnb.tables import Counts
 
 
 @dataclass(frozen=True, repr=False)
-class Estimate(Result):
+class Estimate(Displayed):
     """An estimate of the average effect, with Student's t interval and test of no effect."""
 
     estimate: float
@@ -34,16 +35,16 @@ class Estimate(Result):
         """The result as one tidy row."""
         return pd.DataFrame([asdict(self)])
 
-    def _summary(self) -> tuple[str, dict[str, object], None]:
-        facts: dict[str, object] = {
-            "Estimate": figure(self.estimate, self.se),
-            "Standard error": figure(self.se),
+    def summary(self) -> Summary:
+        facts = {
+            "Estimate": rounded(self.estimate, self.se),
+            "Standard error": rounded(self.se),
             f"{100 * self.level:g}% interval": span(self.ci_low, self.ci_high),
             "p-value": f"{self.p_value:.2g}",
             "Units": f"{self.n_treated:,} treated, {self.n_control:,} untreated",
             "Design": self.design,
         }
-        return "Difference in means", facts, None
+        return Summary("Difference in means", facts)
 
 
 class Contrast(NamedTuple):
@@ -71,14 +72,14 @@ def difference_in_means(
     >>> result.estimate, round(result.se, 3)
     (5.0, 1.291)
     """
-    trial = read_trial(data, outcome, treatment, blocks, pairs, counts)
+    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts)
     return estimate(trial, trial.y, level)
 
 
-def estimate(trial: Trial, values: Floats, level: float) -> Estimate:
+def estimate(trial: Experiment, values: Floats, level: float) -> Estimate:
     """The trial's difference in means of ``values``."""
     level = proportion("level", level)
-    cells, centered = 2 * trial.urns.codes + trial.z, values - values[0]
+    cells, centered = 2 * trial.blocks.codes + trial.z, values - values[0]
     counts = np.bincount(cells)
     means = np.bincount(cells, centered) / counts
     squares = np.bincount(cells, (centered - means[cells]) ** 2)

@@ -9,9 +9,10 @@ import pandas as pd
 
 from cqnb.arrays import number
 from cqnb.checks import Seed
+from cqnb.display import Displayed, Summary, rounded
 from cqnb.errors import CqnbError
-from cqnb.outcomes.common import Flags, Result, figure
-from cqnb.outcomes.designs import Complete, Design, lottery_of
+from cqnb.outcomes.common import Flags
+from cqnb.outcomes.designs import Complete, Design, randomizer_of
 from cqnb.outcomes.estimators import ESTIMATORS
 from cqnb.outcomes.replay import Estimator, prepare
 from cqnb.outcomes.strata import at_level
@@ -21,7 +22,7 @@ _NAMED_CELLS = 20_000  # up to this size, an exact table says who was treated
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Distribution(Result):
+class Distribution(Displayed):
     """An estimator's behaviour over a design's assignments, of which ``table`` has one a row.
 
     The moments leave out the ``undefined`` share of assignments, which give no estimate.
@@ -58,26 +59,28 @@ class Distribution(Result):
     def to_frame(self) -> pd.DataFrame:
         """The summary as one tidy row."""
         names = ["estimator", "truth", "mean", "bias", "variance", "sd", "rmse", "mcse"]
-        names += ["undefined", "exact"] + ["coverage"] * (self.coverage is not None)
+        names += ["undefined", "exact"]
+        if self.coverage is not None:
+            names.append("coverage")
         return pd.DataFrame([{name: getattr(self, name) for name in names}])
 
-    def _summary(self) -> tuple[str, dict[str, object], None]:
+    def summary(self) -> Summary:
         scale = max(self.sd, abs(self.truth))
         error = "" if self.exact else f" (simulation error {self.mcse:.2g})"
-        facts: dict[str, object] = {
+        facts = {
             "Estimator": self.estimator,
             "Assignments": assignments_used(len(self.table), self.exact),
-            "Truth": f"{figure(self.truth, scale)} ({self.target})",
-            "Mean estimate": figure(self.mean, scale),
-            "Bias": figure(self.bias, scale) + error,
-            "Variance": f"{figure(self.variance, scale**2 * 1e-12)} "
-            f"(standard deviation {figure(self.sd, scale)})",
+            "Truth": f"{rounded(self.truth, scale)} ({self.target})",
+            "Mean estimate": rounded(self.mean, scale),
+            "Bias": rounded(self.bias, scale) + error,
+            "Variance": f"{rounded(self.variance, scale**2 * 1e-12)} "
+            f"(standard deviation {rounded(self.sd, scale)})",
         }
         if self.coverage is not None:
             facts["Coverage"] = f"{self.coverage:.1%}"
         if self.undefined:
             facts["No estimate"] = f"{100 * self.undefined:.3g}% of the time, left out above"
-        return "Randomisation distribution", facts, None
+        return Summary("Randomisation distribution", facts)
 
 
 def randomization_distribution(
@@ -106,14 +109,14 @@ def randomization_distribution(
     ([-3.0, -1.0, 1.0, 1.0, 3.0, 5.0], True)
     """
     table = require_table(table)
-    lottery = lottery_of(Complete() if design is None else design, table.covariates)
+    randomizer = randomizer_of(Complete() if design is None else design, table.covariates)
     kept = _kept(table, given)
     stays = np.ones((2, len(table)), bool) if table.observed is None else table.observed
     table.require_known(stays if kept is None else stays & kept)
     target, truth = _target(table, kept, truth)
-    replay = prepare(table, lottery, estimator, ESTIMATORS, vectorized=vectorized, kept=kept)
+    replay = prepare(table, randomizer, estimator, ESTIMATORS, vectorized=vectorized, kept=kept)
     simulations = replay.plan(method, simulations)
-    named = simulations is None and lottery.count() * len(table) <= _NAMED_CELLS
+    named = simulations is None and randomizer.count() * len(table) <= _NAMED_CELLS
 
     pieces = []
     for z, chances, results in replay.run(simulations, seed):

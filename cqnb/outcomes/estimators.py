@@ -1,6 +1,6 @@
 """The built-in estimators, which work on a whole batch of assignments at once.
 
-Each takes the two rows of potential outcomes (NaN where unseen) and the lottery, and returns a
+Each takes the two rows of potential outcomes (NaN where unseen) and the randomizer, and returns a
 function from assignments to estimates. An estimate that does not exist is NaN.
 """
 
@@ -14,16 +14,18 @@ from cqnb.arrays import Floats
 from cqnb.errors import CqnbError
 from cqnb.outcomes.common import Flags
 from cqnb.outcomes.difference import contrast
-from cqnb.outcomes.lotteries import Lottery
+from cqnb.outcomes.randomizers import Randomizer
 
 Batched: TypeAlias = Callable[[Flags], Floats]
 
 
-def _weighted(y: Floats, lottery: Lottery) -> Batched:
-    return _difference(y, np.stack([1 / (1 - lottery.probabilities), 1 / lottery.probabilities]))
+def _weighted(y: Floats, randomizer: Randomizer) -> Batched:
+    return _difference(
+        y, np.stack([1 / (1 - randomizer.probabilities), 1 / randomizer.probabilities])
+    )
 
 
-def _unweighted(y: Floats, lottery: Lottery) -> Batched:
+def _unweighted(y: Floats, randomizer: Randomizer) -> Batched:
     return _difference(y, np.ones_like(y))
 
 
@@ -41,13 +43,13 @@ def _difference(y: Floats, weights: Floats) -> Batched:
     return estimates
 
 
-def _horvitz_thompson(y: Floats, lottery: Lottery) -> Batched:
-    control, treated = y[0] / (1 - lottery.probabilities), y[1] / lottery.probabilities
+def _horvitz_thompson(y: Floats, randomizer: Randomizer) -> Batched:
+    control, treated = y[0] / (1 - randomizer.probabilities), y[1] / randomizer.probabilities
     return lambda z: np.where(z, treated, -control).mean(axis=1)
 
 
-def _drop_pairs(y: Floats, lottery: Lottery) -> Batched:
-    codes = lottery.codes
+def _drop_pairs(y: Floats, randomizer: Randomizer) -> Batched:
+    codes = randomizer.codes
     if (np.bincount(codes) != 2).any():
         raise CqnbError("The estimator 'drop_pairs' needs pairs. Use the design Paired(column).")
     first, second = codes.argsort(kind="stable").reshape(-1, 2).T
@@ -62,7 +64,7 @@ def _drop_pairs(y: Floats, lottery: Lottery) -> Batched:
     return estimates
 
 
-def _medians(y: Floats, lottery: Lottery) -> Batched:
+def _medians(y: Floats, randomizer: Randomizer) -> Batched:
     def median(values: Floats) -> Batched:
         order = values.argsort()[: np.count_nonzero(~np.isnan(values))]
         ordered = np.append(values[order], np.nan)
@@ -81,15 +83,15 @@ def _medians(y: Floats, lottery: Lottery) -> Batched:
     return lambda z: treated(z) - control(~z)
 
 
-def _ranks(y: Floats, lottery: Lottery) -> Batched:
-    return _weighted(pd.DataFrame(y).rank(axis=1).to_numpy(), lottery)
+def _ranks(y: Floats, randomizer: Randomizer) -> Batched:
+    return _weighted(pd.DataFrame(y).rank(axis=1).to_numpy(), randomizer)
 
 
-def _studentized(y: Floats, lottery: Lottery) -> Batched:
+def _studentized(y: Floats, randomizer: Randomizer) -> Batched:
     """The estimate over its standard error, under a null that makes both rows of ``y`` alike."""
     from scipy.sparse import csr_array
 
-    codes = lottery.codes
+    codes = randomizer.codes
     centered = y[0] - y[0, np.unique(codes, return_index=True)[1]][codes]
     powers = np.arange(3)[:, None]
     places = (3 * codes + powers).ravel(), np.tile(np.arange(len(codes)), 3)
@@ -107,7 +109,7 @@ def _studentized(y: Floats, lottery: Lottery) -> Batched:
     return statistics
 
 
-Builder: TypeAlias = Callable[[Floats, Lottery], Batched]
+Builder: TypeAlias = Callable[[Floats, Randomizer], Batched]
 
 _COMMON: dict[str, Builder] = {
     "difference_in_means": _weighted,

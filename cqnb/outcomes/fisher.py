@@ -9,21 +9,22 @@ import pandas as pd
 
 from cqnb.arrays import Floats, number
 from cqnb.checks import Seed, one_of
+from cqnb.display import Displayed, Summary, rounded
 from cqnb.errors import CqnbError
-from cqnb.outcomes.common import Flags, Result, TooFewError, figure
-from cqnb.outcomes.designs import Columns, Design, lottery_of
+from cqnb.outcomes.common import Flags, TooFewError
+from cqnb.outcomes.designs import Columns, Design, randomizer_of
 from cqnb.outcomes.distribution import assignments_used
 from cqnb.outcomes.estimators import STATISTICS
+from cqnb.outcomes.experiment import Experiment, read_experiment
 from cqnb.outcomes.replay import Estimator, prepare
 from cqnb.outcomes.table import PotentialOutcomes
-from cqnb.outcomes.trial import Trial, read_trial
 from cqnb.tables import Counts, column
 
 _ALTERNATIVES = ["two-sided", "greater", "less", "doubled"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RandomizationTest(Result):
+class RandomizationTest(Displayed):
     """A test's result. ``table`` has the statistic under each assignment, and if it is extreme."""
 
     statistic: str
@@ -39,17 +40,17 @@ class RandomizationTest(Result):
         """The result as one tidy row."""
         return pd.DataFrame([{key: value for key, value in vars(self).items() if key != "table"}])
 
-    def _summary(self) -> tuple[str, dict[str, object], None]:
+    def summary(self) -> Summary:
         error = "" if self.exact else f", simulation error {self.mcse:.1g}"
         net = ", net of that effect" if self.effect else ""
-        facts: dict[str, object] = {
-            "Null hypothesis": f"every unit's effect is {figure(self.effect)}",
+        facts = {
+            "Null hypothesis": f"every unit's effect is {rounded(self.effect)}",
             "Statistic": self.statistic + net,
-            "Observed": figure(self.observed),
+            "Observed": rounded(self.observed),
             "p-value": f"{self.p_value:.3g} ({self.alternative}{error})",
             "Assignments": assignments_used(len(self.table), self.exact),
         }
-        return "Randomisation test", facts, None
+        return Summary("Randomisation test", facts)
 
 
 def randomization_test(
@@ -82,9 +83,9 @@ def randomization_test(
     alternative = one_of("alternative", str(alternative).replace("_", "-"), _ALTERNATIVES)
     if design is not None and (blocks is not None or pairs is not None):
         raise CqnbError("Give design=, or blocks= or pairs=, not both.")
-    trial = read_trial(data, outcome, treatment, blocks, pairs, counts)
-    lottery = trial.urns if design is None else lottery_of(design, trial.frame)
-    if not lottery.allows(trial.z):
+    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts)
+    randomizer = trial.blocks if design is None else randomizer_of(design, trial.frame)
+    if not randomizer.allows(trial.z):
         raise CqnbError(
             f"{design!r} cannot have produced column {treatment!r}: the numbers treated differ. "
             "Use blocks= or pairs= instead, which take those numbers from the data."
@@ -92,7 +93,7 @@ def randomization_test(
     y = _untreated_outcomes(trial, effect := number("effect", effect))
     outcome, treatment = (column(trial.frame, name).name for name in (outcome, treatment))
     null = PotentialOutcomes(trial.frame, y, y, outcome=outcome, treatment=treatment)
-    replay = prepare(null, lottery, statistic, STATISTICS, vectorized=vectorized)
+    replay = prepare(null, randomizer, statistic, STATISTICS, vectorized=vectorized)
     simulations = replay.plan(method, simulations)
     if np.isnan(observed := float(replay.at(trial.z[None])[0, 0])):
         raise TooFewError(f"The statistic ({replay.name}) is undefined for these data.")
@@ -100,7 +101,7 @@ def randomization_test(
     runs = [(results[0], chances) for _, chances, results in replay.run(simulations, seed)]
     values, chances = np.hstack(runs)
     extreme = _extreme(values, chances, observed, alternative, _precision(y))
-    defined, factor = ~np.isnan(values), 1 + (alternative == "doubled")
+    defined, factor = ~np.isnan(values), 2 if alternative == "doubled" else 1
     if simulations is None:
         share, mcse = chances[extreme].sum() / chances[defined].sum(), 0.0
     else:  # counting the real assignment among the draws keeps the test valid
@@ -113,7 +114,7 @@ def randomization_test(
     )
 
 
-def _untreated_outcomes(trial: Trial, effect: float) -> Floats:
+def _untreated_outcomes(trial: Experiment, effect: float) -> Floats:
     """Take the effect out, and round so that 0.3 - 0.2 ties with 0.1."""
     if not effect:
         return trial.y

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cqnb.display import Displayed, Summary
 from cqnb.errors import CqnbError
 from cqnb.outcomes.bounds import (
     Bounds,
@@ -16,16 +17,16 @@ from cqnb.outcomes.bounds import (
     trimmed,
     worst_case,
 )
-from cqnb.outcomes.common import Result, TooFewError, span
+from cqnb.outcomes.common import TooFewError, span
 from cqnb.outcomes.designs import Columns, named
 from cqnb.outcomes.difference import Estimate, difference_in_means, estimate
-from cqnb.outcomes.lotteries import Urns
-from cqnb.outcomes.trial import Trial, read_trial
+from cqnb.outcomes.experiment import Experiment, read_experiment
+from cqnb.outcomes.randomizers import BlockRandomizer
 from cqnb.tables import Counts, groups, numeric, read_records
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Attrition(Result):
+class Attrition(Displayed):
     """The share missing in each arm, and a ``table`` with a row for each way of coping."""
 
     missing_treated: float
@@ -34,8 +35,8 @@ class Attrition(Result):
     table: pd.DataFrame
     notes: tuple[str, ...]
 
-    def _summary(self) -> tuple[str, dict[str, object], pd.DataFrame]:
-        facts: dict[str, object] = {
+    def summary(self) -> Summary:
+        facts = {
             "Missing": f"{self.missing_treated:.1%} of treated, "
             f"{self.missing_control:.1%} of untreated"
         }
@@ -49,7 +50,7 @@ class Attrition(Result):
             "among": table["target"],
             "assumes": table["assumes"],
         }
-        return "Attrition", facts, pd.DataFrame(shown)
+        return Summary("Attrition", facts, pd.DataFrame(shown))
 
 
 def attrition(
@@ -71,12 +72,12 @@ def attrition(
     >>> attrition(data, "y", "z").table.low.round(2).to_dict()
     {'Complete cases': 0.67, 'Trimming bounds': 0.5, 'Worst-case bounds': 0.33}
     """
-    trial = read_trial(data, outcome, treatment, blocks, pairs, counts, missing=True)
+    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts, missing=True)
     found = [_point("Complete cases", _complete_cases(trial, level))]
     notes = []
-    if (trial.urns.sizes == 2).all():
+    if (trial.blocks.sizes == 2).all():
         pairs = blocks if pairs is None else pairs
-        if (np.bincount(trial.urns.codes, trial.seen) == 2).sum() < 2:
+        if (np.bincount(trial.blocks.codes, trial.seen) == 2).sum() < 2:
             notes.append("dropping pairs, which needs two intact pairs")
         else:
             intact = drop_pairs(trial.frame, outcome, pairs, counts=False)
@@ -118,12 +119,12 @@ def drop_pairs(
     return frame[intact]
 
 
-def _complete_cases(trial: Trial, level: float) -> Estimate:
+def _complete_cases(trial: Experiment, level: float) -> Estimate:
     """Compare the units that remain, weighted by their chances of assignment."""
     seen = require_outcomes(trial)
-    if len(trial.urns.sizes) == 1:
-        urns = Urns(trial.urns.codes[seen], np.array([trial.z[seen].sum()]))
-        rest = Trial(trial.frame[seen], trial.y[seen], trial.z[seen], urns)
+    if len(trial.blocks.sizes) == 1:
+        blocks = BlockRandomizer(trial.blocks.codes[seen], np.array([trial.z[seen].sum()]))
+        rest = Experiment(trial.frame[seen], trial.y[seen], trial.z[seen], blocks)
         return estimate(rest, rest.y, level)
     means, kept = trial.means(trial.y, trial.seen), trial.means(trial.seen)
     arm = trial.z.astype(int)

@@ -13,7 +13,7 @@ from cqnb.checks import Seed, generator, one_of, whole
 from cqnb.errors import CqnbError, LimitError
 from cqnb.outcomes.common import Flags, TooFewError
 from cqnb.outcomes.estimators import Batched, Builder
-from cqnb.outcomes.lotteries import Lottery, batches
+from cqnb.outcomes.randomizers import Randomizer, batches
 from cqnb.outcomes.table import PotentialOutcomes
 
 Estimator: TypeAlias = str | Callable[..., Any]
@@ -26,14 +26,14 @@ _SIMULATIONS, _FRAME_SIMULATIONS = 10_000, 2_000
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """An estimator, ready to run on the batches of a lottery.
+    """An estimator, ready to run on the batches of a randomizer.
 
     ``evaluate`` gives one column for each assignment: its estimate, then any interval's ends.
     """
 
     name: str
     evaluate: Batched
-    lottery: Lottery
+    randomizer: Randomizer
     by_frame: bool
 
     def plan(self, method: str, simulations: int | None) -> int | None:
@@ -41,7 +41,7 @@ class Replay:
         method = one_of("method", method, ["auto", "exact", "simulate"])
         if simulations is None:
             simulations = _FRAME_SIMULATIONS if self.by_frame else _SIMULATIONS
-        units, log_count = len(self.lottery.probabilities), self.lottery.log_count
+        units, log_count = len(self.randomizer.probabilities), self.randomizer.log_count
         limit = min(MAX_ASSIGNMENTS, MAX_CELLS // units)
         simulations = whole("simulations", simulations, minimum=2, limit=limit)
         if method == "exact" and log_count > np.log(limit):
@@ -61,13 +61,13 @@ class Replay:
 
     def run(self, simulations: int | None, seed: Seed) -> Iterator[tuple[Flags, Floats, Floats]]:
         """Yield assignments, their probabilities and their results, a batch at a time."""
-        for z, chances in batches(self.lottery, simulations, generator(seed)):
+        for z, chances in batches(self.randomizer, simulations, generator(seed)):
             yield z, chances, self.at(z)
 
 
 def prepare(
     table: PotentialOutcomes,
-    lottery: Lottery,
+    randomizer: Randomizer,
     estimator: Estimator,
     built_in: Mapping[str, Builder],
     *,
@@ -78,7 +78,7 @@ def prepare(
     y = table.visible() if kept is None else np.where(kept, table.visible(), np.nan)
     if not callable(estimator):
         name = one_of("estimator", str(estimator).strip().replace(" ", "_"), built_in)
-        return Replay(name.replace("_", " "), built_in[name](y, lottery), lottery, False)
+        return Replay(name.replace("_", " "), built_in[name](y, randomizer), randomizer, False)
 
     def on_arrays(z: Flags) -> Floats:
         values = np.asarray(estimator(np.where(z, y[1], y[0]), z), dtype=float)
@@ -105,8 +105,8 @@ def prepare(
 
     name = getattr(estimator, "__name__", "<lambda>").replace("<lambda>", "custom")
     if vectorized:
-        return Replay(name, on_arrays, lottery, False)
-    return Replay(name, lambda z: np.array([*map(on_frame, z)]).T, lottery, True)
+        return Replay(name, on_arrays, randomizer, False)
+    return Replay(name, lambda z: np.array([*map(on_frame, z)]).T, randomizer, True)
 
 
 def _read(result: Any) -> tuple[float, ...]:

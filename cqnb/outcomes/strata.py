@@ -9,14 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cqnb.arrays import Floats, Indices
+from cqnb.display import Displayed, Summary, rounded
 from cqnb.errors import CqnbError, listing
-from cqnb.outcomes.common import Flags, Result, figure
+from cqnb.outcomes.common import Flags
 from cqnb.outcomes.table import PotentialOutcomes, arms, potential_outcomes, require_table, units
 from cqnb.tables import Counts, column, fold, numeric, rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class TwoStage(Result):
+class TwoStage(Displayed):
     """Two stages after a treatment. ``table`` has a row for each level of the first.
 
     ``seen_control`` and ``seen_treated`` are mean responses where that level happens to occur;
@@ -33,12 +34,12 @@ class TwoStage(Result):
         """The treatment's average effect on the second stage, by all routes."""
         return self.outcomes.ate
 
-    def _summary(self) -> tuple[str, dict[str, object], pd.DataFrame]:
-        facts: dict[str, object] = {
+    def summary(self) -> Summary:
+        facts = {
             "Units": f"{len(self.outcomes):,}",
-            "Total effect": figure(self.total_effect, self.outcomes.effects.abs().max()),
+            "Total effect": rounded(self.total_effect, self.outcomes.effects.abs().max()),
         }
-        return "Two stages", facts, self.table.reset_index(allow_duplicates=True)
+        return Summary("Two stages", facts, self.table.reset_index(allow_duplicates=True))
 
 
 def principal_strata(table: PotentialOutcomes, variable: str) -> pd.DataFrame:

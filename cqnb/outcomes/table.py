@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cqnb.arrays import Floats, number
+from cqnb.display import Displayed, Summary, rounded
 from cqnb.errors import CqnbError, listing, unknown
-from cqnb.outcomes.common import Flags, Result, TooFewError, figure, is_treated, two
+from cqnb.outcomes.common import Flags, TooFewError, as_pair, is_treated
 from cqnb.tables import (
     Counts,
     column,
@@ -26,7 +27,7 @@ from cqnb.tables import (
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PotentialOutcomes(Result):
+class PotentialOutcomes(Displayed):
     """Made by ``potential_outcomes`` or ``from_observed``. Unknown outcomes are NaN.
 
     ``after`` and ``observed`` hold arrays of two rows: under control, then under treatment.
@@ -175,14 +176,16 @@ class PotentialOutcomes(Result):
         self.require_known(among)
         return float((self.y1 - self.y0)[among].mean())
 
-    def _summary(self) -> tuple[str, dict[str, object], pd.DataFrame]:
+    def summary(self) -> Summary:
         effects = self.y1 - self.y0
         known = not np.isnan(effects).any()
-        average = figure(effects.mean(), np.abs(effects).max()) if known else "unknown"
+        average = rounded(effects.mean(), np.abs(effects).max()) if known else "unknown"
         frame = replace(self, covariates=self.covariates.iloc[:, :6]).to_frame()
         if not pd.api.types.is_integer_dtype(frame.index):
             frame = frame.reset_index(allow_duplicates=True)
-        return "Potential outcomes", {"Units": f"{len(self):,}", "Average effect": average}, frame
+        return Summary(
+            "Potential outcomes", {"Units": f"{len(self):,}", "Average effect": average}, frame
+        )
 
 
 def potential_outcomes(
@@ -254,7 +257,7 @@ def units(data: Any, names: list[Hashable], counts: Counts) -> pd.DataFrame:
 
 def arms(name: str, pair: Any) -> tuple[Hashable, Hashable]:
     """The two column names that describe a variable in the two arms."""
-    return two(name, pair, "column if untreated, column if treated")
+    return as_pair(name, pair, "column if untreated, column if treated")
 
 
 def require_table(table: object) -> PotentialOutcomes:

@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 
 from cqnb.arrays import Floats, Indices, number
 from cqnb.checks import Seed, one_of, whole
-from cqnb.display import card, plain
+from cqnb.display import Displayed, Summary
 from cqnb.errors import CqnbError
 from cqnb.shrinkage.bounds import sensitivity
 from cqnb.shrinkage.estimators import POWERS, guarantee, largest_share
 from cqnb.shrinkage.inputs import need_three_strata, per_stratum
 from cqnb.shrinkage.integral import Risk
-from cqnb.shrinkage.problem import Problem
-from cqnb.shrinkage.search import Search
+from cqnb.shrinkage.problem import AllocationProblem
+from cqnb.shrinkage.search import AllocationSearch
 from cqnb.shrinkage.strata import Names
 from cqnb.shrinkage.worst import worst_squared_bias
 from cqnb.tables import Counts
@@ -27,7 +27,7 @@ MAX_UNITS = 100_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Allocation:
+class Allocation(Displayed):
     """The number of treated and control units in each stratum.
 
     Attributes
@@ -64,21 +64,18 @@ class Allocation:
         sizes = {"n_treated": self.n_treated, "n_control": self.n_control}
         return pd.DataFrame({"stratum": self.strata, **sizes, "se": np.sqrt(self.var_rct)})
 
-    def _summary(self) -> tuple[str, dict[str, object]]:
+    def summary(self) -> Summary:
         units = self.n_treated.sum() + self.n_control.sum()
         given = "the given bias" if self.bias.any() else "no bias"
         case = "the worst bias" if self.method == "robust" else given
-        return f"{self.method.capitalize()} allocation of {units:,} units", {
+        facts = {
             "Risk of the trial": f"{self.risk_rct:.4g}",
             f"Risk of {self.estimator}": f"{self.risk:.4g} with {case}",
             "Beats the trial": self.reason,
         }
-
-    def __repr__(self) -> str:
-        return plain(*self._summary())
-
-    def _repr_html_(self) -> str:
-        return card(*self._summary(), self.table)
+        return Summary(
+            f"{self.method.capitalize()} allocation of {units:,} units", facts, self.table
+        )
 
 
 def allocate(
@@ -132,7 +129,7 @@ def allocate(
     variances = np.concatenate([treated, control])
     if not (scale := variances.max()):
         raise CqnbError("Every variance is 0, so all designs are alike. Check the outcome.")
-    problem = Problem(
+    problem = AllocationProblem(
         variances / scale,
         whole("n", n, minimum=1, limit=MAX_UNITS),
         whole("min_per_arm", min_per_arm, minimum=1),
@@ -206,7 +203,9 @@ def plan_trial(
     return allocate(table["var_treated"], table["var_control"], n, method, **options)
 
 
-def _with_guardrails(problem: Problem, detachability: float | None, dominance: bool) -> Problem:
+def _with_guardrails(
+    problem: AllocationProblem, detachability: float | None, dominance: bool
+) -> AllocationProblem:
     arms = len(problem.variances)
     if problem.n < (needed := arms * problem.minimum):
         raise CqnbError(
@@ -227,44 +226,45 @@ def _with_guardrails(problem: Problem, detachability: float | None, dominance: b
     return replace(problem, dominance=dominance)
 
 
-def _solve(problem: Problem, method: str, squared_bias: Floats) -> Indices:
+def _solve(problem: AllocationProblem, method: str, squared_bias: Floats) -> Indices:
     if method == "equal":
         if problem.violation_of(sizes := problem.equal()):
             raise CqnbError(
-                f"The equal allocation conflicts with the guardrails: {_standing(problem, sizes)}. "
+                f"The equal allocation conflicts with the guardrails: {_status(problem, sizes)}. "
                 "Use another method, or relax detachability or require_dominance."
             )
         return sizes
     sizes = _most_precise(problem)
     if problem.shrinks:
-        return Search(problem, squared_bias, robust=method == "robust").run(sizes)
+        return AllocationSearch(problem, squared_bias, robust=method == "robust").run(sizes)
     return sizes
 
 
-def _most_precise(problem: Problem) -> Indices:
+def _most_precise(problem: AllocationProblem) -> Indices:
     """The design that is best for the trial alone, which shows whether guardrails can be met."""
     sizes, strata = problem.neyman(), len(problem.variances) // 2
     if not problem.violation_of(sizes):  # only dominance can fail here
         return sizes
     free = replace(problem, ceiling=None, shrinks=False)
-    sizes = Search(free, np.zeros(strata), robust=False).run(sizes)
+    sizes = AllocationSearch(free, np.zeros(strata), robust=False).run(sizes)
     if free.violation_of(sizes):
         four = " With 4 strata, all variances would have to be exactly equal."
+        hint = four if strata == 4 else ""
         raise CqnbError(
             f"require_dominance conflicts with n={problem.n:,} and min_per_arm={problem.minimum:,}"
-            f": in the nearest design found, {_standing(problem, sizes)}.{four * (strata == 4)} "
+            f": in the nearest design found, {_status(problem, sizes)}.{hint} "
             "Raise n, lower min_per_arm, split the noisiest stratum, or drop require_dominance."
         )
     if problem.violation_of(sizes):
         raise CqnbError(
             "require_dominance conflicts with detachability: in the most precise design found "
-            f"with dominance, {_standing(problem, sizes)}. Raise detachability to that ratio, "
+            f"with dominance, {_status(problem, sizes)}. Raise detachability to that ratio, "
             "or drop require_dominance."
         )
     return sizes
 
 
-def _standing(problem: Problem, sizes: Indices) -> str:
+def _status(problem: AllocationProblem, sizes: Indices) -> str:
     """How a design stands toward detachability and dominance."""
     var_rct = problem.var_rct(sizes)
     ratio = np.ceil(var_rct.sum() / problem.var_rct(problem.neyman()).sum() * 1e4) / 1e4

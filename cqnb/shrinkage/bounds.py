@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from cqnb.arrays import Floats, numbers, upper_tail
 from cqnb.checks import Seed, generator, whole
 from cqnb.errors import CqnbError
-from cqnb.shrinkage.strata import Names, Study, by_arm, read_study
+from cqnb.shrinkage.strata import Names, StratifiedArms, by_arm, read_study
 from cqnb.tables import Counts
 
 
@@ -127,7 +127,9 @@ def _widened(lows: Floats, highs: Floats, tail: float) -> tuple[Floats, Floats]:
     return np.minimum(low, lows[0]), np.maximum(high, highs[0])
 
 
-def _planning_variances(study: Study, estimated: Floats, low: Floats, high: Floats) -> Floats:
+def _planning_variances(
+    study: StratifiedArms, estimated: Floats, low: Floats, high: Floats
+) -> Floats:
     least, most = study.outcome.min(), study.outcome.max()
     if ((study.outcome > least) & (study.outcome < most)).any():
         return estimated

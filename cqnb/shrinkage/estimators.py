@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from cqnb import tables
 from cqnb.arrays import Floats
 from cqnb.checks import one_of
-from cqnb.display import card, plain
+from cqnb.display import Displayed, Summary
 from cqnb.shrinkage.inputs import need_three_strata, per_stratum
 from cqnb.tables import column, find_column
 
@@ -20,7 +20,7 @@ ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Combination:
+class Combination(Displayed):
     """Stratum effects that combine a trial with an observational study.
 
     Attributes
@@ -46,20 +46,15 @@ class Combination:
         """The combined effect in each stratum."""
         return self.table["estimate"].to_numpy()
 
-    def _summary(self) -> tuple[str, dict[str, object]]:
+    def summary(self) -> Summary:
         low, high = self.table["weight"].agg(["min", "max"]).map("{:.0%}".format)
         span = low if low == high else f"{low} to {high}"
-        return f"Shrinkage estimates for {len(self.table):,} strata", {
+        facts = {
             "Estimator": self.estimator + (", capped" if self.capped else ", not capped"),
             "Weight": f"{span} on the observational study",
             "Beats the trial": self.reason,
         }
-
-    def __repr__(self) -> str:
-        return plain(*self._summary())
-
-    def _repr_html_(self) -> str:
-        return card(*self._summary(), self.table)
+        return Summary(f"Shrinkage estimates for {len(self.table):,} strata", facts, self.table)
 
 
 def shrink(

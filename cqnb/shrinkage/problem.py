@@ -15,7 +15,7 @@ from cqnb.shrinkage.integral import Risk
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class AllocationProblem:
     """Share ``n`` units among arms with the given per-person variances."""
 
     variances: Floats

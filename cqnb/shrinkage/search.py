@@ -12,7 +12,7 @@ import numpy as np
 from cqnb.arrays import Floats, Indices
 from cqnb.checks import whole
 from cqnb.shrinkage.optimize import minimize
-from cqnb.shrinkage.problem import Problem
+from cqnb.shrinkage.problem import AllocationProblem
 from cqnb.shrinkage.worst import worst_squared_bias
 
 MAX_STRATA = 250
@@ -25,10 +25,10 @@ _PAIRED = 200  # swaps that are tried two at a time
 _GAIN = 1e-8  # the smallest relative gain that is worth a step
 
 
-class Search:
+class AllocationSearch:
     """Looks for the best sizes under a given bias or, if ``robust``, any bias up to it."""
 
-    def __init__(self, problem: Problem, squared_bias: Floats, *, robust: bool) -> None:
+    def __init__(self, problem: AllocationProblem, squared_bias: Floats, *, robust: bool) -> None:
         self.problem, self.squared_bias, self.robust = problem, squared_bias, robust
         self.scenarios = squared_bias[None]
         self.small = (
@@ -44,7 +44,7 @@ class Search:
             if not self.small and not problem.violation_of(found[-1]):
                 break
         if all(map(problem.violation_of, found)):
-            fallback = self._repeat(_polish, fallback, _GAIN)
+            fallback = self._repeat(_swap_units, fallback, _GAIN)
         return _best(problem, self.scenarios, np.array([*found, fallback]))[0]
 
     def _descend(self, start: Indices) -> Indices:
@@ -53,10 +53,10 @@ class Search:
         for _ in range(_MARGINS):
             relaxed = self._repeat(partial(_relax, margin=margin), start, 1e-5)
             sizes = self.problem.apportion(relaxed)
-            hopeless = self.problem.violation_of(relaxed) > 1e-6
-            if self.small or not hopeless:
-                sizes = self._repeat(_polish, sizes, _GAIN)
-            if hopeless or not (violation := self.problem.violation_of(sizes)):
+            infeasible = self.problem.violation_of(relaxed) > 1e-6
+            if self.small or not infeasible:
+                sizes = self._repeat(_swap_units, sizes, _GAIN)
+            if infeasible or not (violation := self.problem.violation_of(sizes)):
                 break
             margin = 2 * max(margin, violation)
         return sizes
@@ -80,7 +80,7 @@ class Search:
         return False
 
 
-def _relax(problem: Problem, scenarios: Floats, start: Floats, margin: float) -> Floats:
+def _relax(problem: AllocationProblem, scenarios: Floats, start: Floats, margin: float) -> Floats:
     """Fractional sizes that minimise a last variable, which bounds every scenario's risk."""
     unit = np.sqrt(start / 2 * problem.n)  # in these units the curvature is near 1
     scale = problem.objective(problem.var_rct(start), scenarios)
@@ -120,7 +120,7 @@ def _relax(problem: Problem, scenarios: Floats, start: Floats, margin: float) ->
     return sizes if np.isfinite(sizes).all() else start
 
 
-def _polish(problem: Problem, scenarios: Floats, sizes: Indices) -> Indices:
+def _swap_units(problem: AllocationProblem, scenarios: Floats, sizes: Indices) -> Indices:
     """Move single units, or two at once, while that mends a guardrail or lowers the risk."""
     _, violation, value = _best(problem, scenarios, sizes[None])
     for _ in range(_STEPS):
@@ -135,7 +135,9 @@ def _polish(problem: Problem, scenarios: Floats, sizes: Indices) -> Indices:
     return sizes
 
 
-def _best(problem: Problem, scenarios: Floats, options: Indices) -> tuple[Indices, float, float]:
+def _best(
+    problem: AllocationProblem, scenarios: Floats, options: Indices
+) -> tuple[Indices, float, float]:
     """The option that breaks the guardrails least and then has least risk, with both figures."""
     var_rct = problem.var_rct(options)
     violation = problem.violation(var_rct)
@@ -144,7 +146,9 @@ def _best(problem: Problem, scenarios: Floats, options: Indices) -> tuple[Indice
     return options[allowed[values.argmin()]], float(violation.min()), float(values.min())
 
 
-def _neighbors(problem: Problem, scenarios: Floats, sizes: Indices, paired: bool) -> Indices:
+def _neighbors(
+    problem: AllocationProblem, scenarios: Floats, sizes: Indices, paired: bool
+) -> Indices:
     """The most promising allocations one swap away, or two, by a forecast linear in variances."""
     var_rct = problem.var_rct(sizes)
     risks, risk_slopes = problem.linearized(var_rct, scenarios)
@@ -159,7 +163,7 @@ def _neighbors(problem: Problem, scenarios: Floats, sizes: Indices, paired: bool
     change = giving[:, donor] - taking[:, taker]
     swaps = np.arange(len(donor))[None]
     if paired and len(donor):
-        mildest = _lowest(_waste(change, len(worst), now), _PAIRED)
+        mildest = _lowest(_extra_cost(change, len(worst), now), _PAIRED)
         swaps = mildest[np.array(np.triu_indices(len(mildest)))]
         change = change[:, swaps[0]] + change[:, swaps[1]]
     value, excess = np.split(now[:, None] + change, [len(worst)])
@@ -173,7 +177,7 @@ def _neighbors(problem: Problem, scenarios: Floats, sizes: Indices, paired: bool
     return options[(options >= problem.minimum).all(axis=1)]
 
 
-def _waste(change: Floats, risks: int, now: Floats) -> Floats:
+def _extra_cost(change: Floats, risks: int, now: Floats) -> Floats:
     """What each swap costs beyond the usual trade between the risk and a tight guardrail."""
     tight = change[risks:][now[risks:] + np.abs(change[risks:]).max(axis=1) > 0]
     prices = np.linalg.lstsq(tight.T, -change[0], rcond=None)[0].clip(min=0)

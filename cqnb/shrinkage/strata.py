@@ -18,7 +18,7 @@ Names: TypeAlias = Hashable | list[Hashable]
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class StratifiedArms:
     """People in arms, which are numbered: the treated of every stratum, then the controls."""
 
     strata: pd.Index
@@ -109,7 +109,7 @@ def read_study(
     propensity: Hashable | None,
     covariates: Names | None,
     counts: Counts,
-) -> Study:
+) -> StratifiedArms:
     """Read and check a table. Without scores or covariates, a stratum shares one propensity."""
     if propensity is not None and covariates is not None:
         raise CqnbError("Give propensity (your scores) or covariates (to fit them), not both.")
@@ -118,7 +118,7 @@ def read_study(
     codes, strata = tables.groups(frame, stratum)
     if isinstance(strata, pd.MultiIndex):
         strata = pd.Index([", ".join(map(str, parts)) for parts in strata])
-    arm = codes + len(strata) * ~treated
+    arm = np.where(treated, codes, codes + len(strata))
     sizes = np.bincount(arm, minlength=2 * len(strata)).reshape(2, -1)
     if len(small := np.flatnonzero(sizes.min(axis=0) < 2)):
         found = (
@@ -142,4 +142,4 @@ def read_study(
     else:
         scores = (sizes[0] / sizes.sum(axis=0))[codes]
     odds = np.where(treated, (1 - scores) / scores, scores / (1 - scores))
-    return Study(strata.rename(None), arm, outcomes, odds)
+    return StratifiedArms(strata.rename(None), arm, outcomes, odds)

@@ -13,7 +13,7 @@ from scipy.special import expit, ndtri
 
 from cqnb.arrays import Floats, numbers
 from cqnb.checks import Seed, generator, one_of, whole
-from cqnb.display import card, plain
+from cqnb.display import Displayed, Summary
 from cqnb.errors import CqnbError
 from cqnb.shrinkage.allocation import Allocation, allocate
 from cqnb.shrinkage.bounds import sensitivity
@@ -29,7 +29,7 @@ _BASELINE = -3.654  # the log odds that make the untreated risk 10% on average
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Population:
+class Population(Displayed):
     """People whose true effects are known.
 
     Attributes
@@ -62,18 +62,13 @@ class Population:
             }
         )
 
-    def _summary(self) -> tuple[str, dict[str, object]]:
+    def summary(self) -> Summary:
         seen = self.observational
-        return f"A simulated population of {len(seen):,} in {_STRATA} strata", {
+        facts = {
             "Treated": f"{seen['treated'].mean():.0%}",
             "With the outcome": f"{seen['outcome'].mean():.0%}",
         }
-
-    def __repr__(self) -> str:
-        return plain(*self._summary())
-
-    def _repr_html_(self) -> str:
-        return card(*self._summary())
+        return Summary(f"A simulated population of {len(seen):,} in {_STRATA} strata", facts)
 
 
 def make_population(effects: str = "linear", *, n: int = 20_000, seed: Seed = None) -> Population:

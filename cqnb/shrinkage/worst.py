@@ -37,5 +37,5 @@ def _starts(var_rct: Floats, squared_bound: Floats) -> Floats:
     reach = np.rint(np.geomspace(1, count, 10))
     chosen = np.vstack([rank < np.append(reach, 0)[:, None], rank == np.array([[1], [2]])])
     sizes = var_rct.sum() * np.array([0.1, 1, 10, 100, np.inf])
-    starts = chosen[:, None] * np.minimum(squared_bound, sizes[:, None])
+    starts = np.where(chosen[:, None], np.minimum(squared_bound, sizes[:, None]), 0)
     return np.unique(starts.reshape(-1, count), axis=0)

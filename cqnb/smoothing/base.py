@@ -93,7 +93,7 @@ class Method(ABC):
         """Apply the method, whose settings must all be given."""
 
     @property
-    def is_open(self) -> bool:
+    def needs_tuning(self) -> bool:
         """Whether the amount of smoothing is left for the data to choose."""
         return False
 

@@ -13,16 +13,16 @@ from scipy.special import stdtrit
 from cqnb import tables
 from cqnb.arrays import Floats, number, numbers, upper_tail
 from cqnb.checks import one_of
-from cqnb.display import card, plain
+from cqnb.display import Displayed, Summary
 from cqnb.errors import CqnbError
 from cqnb.smoothing.base import Estimates, Method, Sample, Smoother, UndeterminedError
 from cqnb.smoothing.names import MethodLike, Methods, as_method, distinct, labeled
-from cqnb.smoothing.scores import CRITERIA, Scores, score, settle
+from cqnb.smoothing.scores import CRITERIA, Scores, score, tune
 from cqnb.tables import Counts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Curve:
+class Curve(Displayed):
     """The mean outcome as a function of the dose, as one method estimates it.
 
     Attributes
@@ -93,22 +93,17 @@ class Curve:
         """The estimated standard deviation of outcomes about the curve."""
         return (self.scores.rss / self.df_residual) ** 0.5 if self.df_residual > 1e-6 else np.nan
 
-    def _summary(self) -> tuple[str, dict[str, object]]:
+    def summary(self) -> Summary:
         dose, outcome = self.data.columns
         chosen = f", chosen by {self.chosen_by}" if self.chosen_by else ""
-        return f"Mean {outcome} by {dose}", {
+        facts = {
             "Method": self.method.label + chosen,
             "Rows": f"{len(self.data):,}",
             "Effective df": _shown(self.edf),
             "Residual sd": _shown(self.sigma),
             "Leave-one-out MSE": _shown(self.loocv),
         }
-
-    def __repr__(self) -> str:
-        return plain(*self._summary())
-
-    def _repr_html_(self) -> str:
-        return card(*self._summary())
+        return Summary(f"Mean {outcome} by {dose}", facts)
 
 
 def fit(
@@ -140,8 +135,8 @@ def fit(
     """
     criterion, given = one_of("criterion", criterion, CRITERIA), as_method(method)
     table, sample = _read(data, outcome, treatment, counts)
-    settled = settle(given, sample, criterion)
-    return Curve(settled, table, criterion if given.is_open else None, settled.smooth(sample))
+    tuned = tune(given, sample, criterion)
+    return Curve(tuned, table, criterion if given.needs_tuning else None, tuned.smooth(sample))
 
 
 def compare(
@@ -173,7 +168,7 @@ def compare(
     for row, (label, method) in enumerate(labeled(methods)):
         scores = {}
         try:
-            method = settle(method, sample, criterion)
+            method = tune(method, sample, criterion)
             scores = score(method.smooth(sample))._asdict()
         except UndeterminedError as error:
             notes[row] = str(error)

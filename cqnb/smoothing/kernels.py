@@ -40,11 +40,11 @@ class _Local(Method):
         return f"{self.name} (bandwidth {float(f'{self.bandwidth:.4g}'):g})"
 
     @property
-    def is_open(self) -> bool:
+    def needs_tuning(self) -> bool:
         return self.bandwidth is None
 
     def candidates(self, sample: Sample) -> list[Method]:
-        if not self.is_open:
+        if not self.needs_tuning:
             return [self]
         _need_two_doses(sample, f"To choose a bandwidth, a {self.name} fit")
         widest = 4 * np.ptp(sample.doses)

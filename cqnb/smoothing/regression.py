@@ -10,7 +10,7 @@ from scipy.linalg import pascal
 
 from cqnb.arrays import Floats, numbers
 from cqnb.checks import whole
-from cqnb.errors import CqnbError, listing
+from cqnb.errors import CqnbError, counted, listing
 from cqnb.smoothing.base import Estimates, Method, Sample, Smoother, UndeterminedError
 
 MAX_DEGREE, MAX_KNOTS = 20, 100
@@ -32,11 +32,11 @@ class Polynomial(Method):
         return names.get(self.degree, f"polynomial (degree {self.degree})")
 
     @property
-    def is_open(self) -> bool:
+    def needs_tuning(self) -> bool:
         return self.degree is None
 
     def candidates(self, sample: Sample) -> list[Method]:
-        return [Polynomial(degree) for degree in range(9)] if self.is_open else [self]
+        return [Polynomial(degree) for degree in range(9)] if self.needs_tuning else [self]
 
     def smooth(self, sample: Sample) -> Smoother:
         assert self.degree is not None
@@ -96,16 +96,16 @@ class Spline(Method):
         name = {1: "spline", 3: "cubic spline"}.get(self.degree, f"degree-{self.degree} spline")
         if isinstance(self.knots, tuple):
             places = listing(f"{knot:g}" for knot in self.knots)
-            return f"{name} (knot{'s' * (len(self.knots) != 1)} at {places})"
-        return name if self.is_open else f"{name} ({self.n_knots} knot{'s' * (self.n_knots != 1)})"
+            return f"{name} ({'knot' if len(self.knots) == 1 else 'knots'} at {places})"
+        return name if self.n_knots is None else f"{name} ({counted(self.n_knots, 'knot')})"
 
     @property
-    def is_open(self) -> bool:
+    def needs_tuning(self) -> bool:
         return self.knots is None and self.n_knots is None
 
     def candidates(self, sample: Sample) -> list[Method]:
         counts = [*range(9), 10, 12, 15, 20]
-        return [replace(self, n_knots=count) for count in counts] if self.is_open else [self]
+        return [replace(self, n_knots=count) for count in counts] if self.needs_tuning else [self]
 
     def smooth(self, sample: Sample) -> Smoother:
         if self.n_knots is None:

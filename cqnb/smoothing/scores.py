@@ -36,12 +36,12 @@ def score(smoother: Smoother) -> Scores:
     return Scores(edf, rss, loocv, gcv, deviance + 2 * k, aicc, deviance + k * float(np.log(n)))
 
 
-def settle(method: Method, sample: Sample, criterion: str) -> Method:
+def tune(method: Method, sample: Sample, criterion: str) -> Method:
     """The method with its open setting, if any, chosen by the criterion."""
-    if not method.is_open:
+    if not method.needs_tuning:
         return method
     options = method.candidates(sample)
-    values = [_judge(option, sample, criterion) for option in options]
+    values = [_criterion_value(option, sample, criterion) for option in options]
     if min(values) == np.inf:
         raise UndeterminedError(
             f"The data (rows: {sample.n}, different doses: {len(sample.doses)}) are too few to "
@@ -52,11 +52,11 @@ def settle(method: Method, sample: Sample, criterion: str) -> Method:
         for slot in (best + 1, best):
             if 0 < slot < len(options) and (middle := options[slot - 1].between(options[slot])):
                 options.insert(slot, middle)
-                values.insert(slot, _judge(middle, sample, criterion))
+                values.insert(slot, _criterion_value(middle, sample, criterion))
     return options[int(np.argmin(values))]
 
 
-def _judge(method: Method, sample: Sample, criterion: str) -> float:
+def _criterion_value(method: Method, sample: Sample, criterion: str) -> float:
     """The criterion, or infinity for a setting that cannot be trusted to compete."""
     try:
         scores = score(method.smooth(sample))

@@ -11,7 +11,7 @@ from cqnb.checks import Seed, generator, whole
 from cqnb.errors import CqnbError
 from cqnb.smoothing.base import Estimates, Method, Sample, UndeterminedError
 from cqnb.smoothing.names import Methods, distinct, labeled
-from cqnb.smoothing.scores import settle
+from cqnb.smoothing.scores import tune
 
 Truth = Callable[[Floats], ArrayLike]
 
@@ -76,7 +76,7 @@ def bias_variance(
     for size in sizes:
         shared_seed = rng.integers(2**63)  # all methods meet the same doses
         for label, (_, method) in zip(labels, pairs, strict=True):
-            exact = n is None and not method.is_open
+            exact = n is None and not method.needs_tuning
             dose_rng, noise_rng = np.random.default_rng(shared_seed).spawn(2)
             studies = np.empty((1 if exact else simulations, 2, len(points)))
             for study in studies:
@@ -110,12 +110,12 @@ def _study(
     method: Method, sample: Sample, noise: float, at: Floats, rng: np.random.Generator
 ) -> Estimates:
     """The estimate's mean and variance given the study; an open method's study includes noise."""
-    if method.is_open:
+    if method.needs_tuning:
         means = rng.normal(sample.means, noise / np.sqrt(sample.counts))
         scatter = rng.gamma((sample.counts - 1) / 2, 2 * noise**2)
         sample, noise = Sample(sample.doses, sample.counts, means, scatter), 0
     try:
-        mean, variance = settle(method, sample, "loocv").smooth(sample).estimate(at)
+        mean, variance = tune(method, sample, "loocv").smooth(sample).estimate(at)
     except UndeterminedError:
         mean = variance = np.full(len(at), np.nan)
     return Estimates(mean, variance * noise**2)

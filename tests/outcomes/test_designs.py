@@ -37,7 +37,7 @@ def test_every_assignment_is_listed_once(shapes, random):
     ],
 )
 def test_draws_are_uniform_over_the_possible_assignments(design, data):
-    z = design.lottery(pd.DataFrame(data)).draw(30_000, np.random.default_rng(1))
+    z = design.randomizer(pd.DataFrame(data)).draw(30_000, np.random.default_rng(1))
     found, counts = np.unique(z, axis=0, return_counts=True)
     np.testing.assert_array_equal(found, np.unique(design.assignments(data), axis=0))
     assert chisquare(counts).pvalue > 0.001
@@ -50,7 +50,7 @@ def test_tied_keys_never_change_the_number_treated():
         def integers(self, *args, **options):
             return self.rng.integers(*args, **options) & np.uint64(0x3F0000003F)
 
-    z = po.Complete(9).lottery(pd.DataFrame(index=range(20))).draw(500, Coarse())
+    z = po.Complete(9).randomizer(pd.DataFrame(index=range(20))).draw(500, Coarse())
     assert (z.sum(axis=1) == 9).all()
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from cqnb.display import Summary
 from cqnb.errors import CqnbError, LimitError
 from cqnb.graph.answers import Answer, NodeSet, phrase
 from cqnb.graph.estimands.algebra import Factor, Formula, Term, bounded, product, total
@@ -75,9 +76,9 @@ class Estimand(Answer):
         except LimitError:
             return None
 
-    def _facts(self) -> dict[str, str]:
+    def summary(self) -> Summary:
         formula = {"Formula": repr(self._written() or "too long to write")} if self else {}
-        return super()._facts() | formula
+        return Summary(self.question, {**super().summary().facts, **formula})
 
     def __str__(self) -> str:
         return str(self._written() or repr(self))

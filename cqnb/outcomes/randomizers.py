@@ -17,7 +17,7 @@ _SMALL_BLOCK = 12  # up to this size, looking an assignment up beats shuffling
 
 
 @dataclass(frozen=True, eq=False)
-class Coins:
+class IndependentRandomizer:
     """Each unit is treated independently, with its own probability."""
 
     probabilities: Floats
@@ -46,7 +46,7 @@ class Coins:
 
 
 @dataclass(frozen=True, eq=False)
-class Urns:
+class BlockRandomizer:
     """Unit ``i`` is in block ``codes[i]``, and block ``b`` has exactly ``treated[b]`` treated."""
 
     codes: Indices
@@ -112,21 +112,21 @@ class Urns:
         return np.hstack([part.reshape(size, -1) for part in parts]).take(self._shapes[1], axis=1)
 
 
-Lottery: TypeAlias = Coins | Urns
+Randomizer: TypeAlias = IndependentRandomizer | BlockRandomizer
 
 
 def batches(
-    lottery: Lottery, simulations: int | None, rng: np.random.Generator
+    randomizer: Randomizer, simulations: int | None, rng: np.random.Generator
 ) -> Iterator[tuple[Flags, Floats]]:
     """Yield assignments and their probabilities: so many random ones or, for None, all."""
-    total = lottery.count() if simulations is None else simulations
-    step = max(4, _BATCH_CELLS // len(lottery.probabilities))
+    total = randomizer.count() if simulations is None else simulations
+    step = max(4, _BATCH_CELLS // len(randomizer.probabilities))
     for start in range(0, total, step):
         size = min(step, total - start)
         if simulations is None:
-            yield lottery.listed(np.arange(start, start + size))
+            yield randomizer.listed(np.arange(start, start + size))
         else:
-            yield lottery.draw(size, rng), np.full(size, 1 / total)
+            yield randomizer.draw(size, rng), np.full(size, 1 / total)
 
 
 def _shuffled(size: int, n: int, m: int, rng: np.random.Generator) -> Flags:

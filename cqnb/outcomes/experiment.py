@@ -12,18 +12,18 @@ from cqnb.arrays import Floats
 from cqnb.errors import CqnbError
 from cqnb.outcomes.common import Flags, is_treated
 from cqnb.outcomes.designs import Columns, blocks_of, require_both_arms
-from cqnb.outcomes.lotteries import Urns
+from cqnb.outcomes.randomizers import BlockRandomizer
 from cqnb.tables import Counts, column, numeric, read_records, rows
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Experiment:
     """Outcomes ``y`` (NaN where missing), the assignment ``z``, and the blocks it was drawn in."""
 
     frame: pd.DataFrame
     y: Floats
     z: Flags
-    urns: Urns
+    blocks: BlockRandomizer
 
     @cached_property
     def seen(self) -> Flags:
@@ -32,13 +32,13 @@ class Trial:
     @cached_property
     def weights(self) -> Floats:
         """Inverse probabilities, scaled to sum to one in each arm."""
-        chances = self.urns.probabilities
+        chances = self.blocks.probabilities
         return 1 / (len(self.z) * np.where(self.z, chances, 1 - chances))
 
     @property
     def design(self) -> str:
         """The design in words."""
-        sizes = self.urns.sizes
+        sizes = self.blocks.sizes
         if len(sizes) == 1:
             return "complete"
         return f"{len(sizes):,} {'pairs' if (sizes == 2).all() else 'blocks'}"
@@ -50,7 +50,7 @@ class Trial:
         return float(control), float(treated)
 
 
-def read_trial(
+def read_experiment(
     data: Any,
     outcome: Hashable,
     treatment: Hashable,
@@ -60,7 +60,7 @@ def read_trial(
     *,
     missing: bool = False,
     also: Sequence[Hashable] = (),
-) -> Trial:
+) -> Experiment:
     """Read an experiment. Blank outcomes are refused unless ``missing`` allows them.
 
     ``also`` names further columns that the analysis reads.
@@ -77,4 +77,4 @@ def read_trial(
     found = blocks_of(frame, blocks, pairs)
     treated = np.bincount(found.codes[z], minlength=len(found.labels))
     require_both_arms(found, treated)
-    return Trial(frame, y, z, Urns(found.codes, treated))
+    return Experiment(frame, y, z, BlockRandomizer(found.codes, treated))
