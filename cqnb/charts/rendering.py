@@ -42,7 +42,7 @@ def picture(spec: dict[str, Any]) -> bytes:
 class _Offline:
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the plain chart, as this one's class was made at run time."""
-        plain = object.__new__(type(self).__bases__[-1])
+        plain: object = object.__new__(type(self).__bases__[-1])
         vars(plain).update(vars(self))
         return offline, (plain,)
 
