@@ -19,8 +19,8 @@ import cqnb
 from benchmarks import causalqueries
 from benchmarks.cases import CASES, model_of
 from benchmarks.measuring import timed
-from cqnb.model import warm
 from cqnb.types.sampling.convergence import check
+from cqnb.types.sampling.startup import load_kernels
 
 TIMED = [
     *("xy_tiny", "xy_large", "lipids", "chain_mixed", "two_path_mixed", "front_door"),
@@ -50,7 +50,7 @@ def nutpie_speed(case: dict[str, Any]) -> float:
 
 
 def main(cases: dict[str, dict[str, Any]]) -> None:
-    warm()
+    load_kernels()
     with_r = causalqueries.available()
     print("| Case | cqnb, ms | ESS | CausalQueries, s | ESS | × CausalQueries | × nutpie |")
     print("|---|--:|--:|--:|--:|--:|--:|")

@@ -13,8 +13,8 @@ from .model.beliefs import query_models as query_models
 from .model.fit import ConvergenceError as ConvergenceError
 from .model.fit import Fit as Fit
 from .model.model import Model as Model
+from .model.model import load as load
 from .model.model import make_model as make_model
-from .model.storage import load as load
 from .query.named import Query as Query
 from .query.named import ate as ate
 from .query.named import att as att

@@ -11,9 +11,9 @@ from cqnb.charts.rendering import offline
 from cqnb.charts.style import BLUE, GREY, INK, ORANGE, WIDTH
 from cqnb.checks import Seed
 from cqnb.errors import CqnbError, listing
-from cqnb.model.beliefs import Beliefs
 from cqnb.model.fit import Fit
-from cqnb.query.questions import Queries
+from cqnb.model.model import Model
+from cqnb.query.questions import Queries, distinct_labels, with_condition
 
 AxisEnds = tuple[float, float] | None
 
@@ -38,7 +38,7 @@ def density(values: NDArray[np.float64]) -> pd.DataFrame:
 
 
 def prior_posterior(
-    beliefs: Beliefs,
+    beliefs: Model | Fit,
     queries: Queries,
     given: str | None = None,
     *,
@@ -54,7 +54,7 @@ def prior_posterior(
     for using in _sources(beliefs):
         draws = beliefs.query_draws(asked, given, using=using, seed=seed)
         for place, label in enumerate(draws["label"].values.tolist()):
-            title = label if given is None else f"{label}, given {given}"
+            title = with_condition(label, given)
             curve = density(draws.values[..., place].ravel())
             curves.append(curve.assign(label=title, belief=_NAMES[using]))
     data = pd.concat(curves).round(6)
@@ -83,7 +83,7 @@ def query_table(table: pd.DataFrame, *, domain: AxisEnds = None) -> alt.LayerCha
     return offline(chart.facet(row=panels(data["model"])) if "model" in table else chart)
 
 
-def type_shares(beliefs: Beliefs, node: str, *, seed: Seed = 0) -> alt.LayerChart:
+def type_shares(beliefs: Model | Fit, node: str, *, seed: Seed = 0) -> alt.LayerChart:
     """The share of each of a node's types, before and after the data. Of many, the largest."""
     tables = [beliefs.type_shares(node, using=using, seed=seed) for using in _sources(beliefs)]
     shown = tables[-1].index.isin(tables[-1]["mean"].nlargest(_MAX_TYPES).index)
@@ -102,18 +102,20 @@ def panels(values: pd.Series) -> alt.Row:
     return alt.Row(f"{values.name}:N", title=None, sort=values.unique().tolist(), header=header)
 
 
-def _sources(beliefs: Beliefs) -> list[str]:
-    if not isinstance(beliefs, Beliefs):
+def _sources(beliefs: Model | Fit) -> list[str]:
+    if not isinstance(beliefs, Model | Fit):
         raise CqnbError(f"Pass a model or a fit first, not {type(beliefs).__name__}.")
     return ["priors", "posteriors"] if isinstance(beliefs, Fit) else ["priors"]
 
 
 def _row_titles(table: pd.DataFrame) -> pd.Series:
     """Each label, with its condition and level unless the label already tells rows apart."""
-    label, given = table["label"], table["given"]
-    ambiguous = (given.groupby(label).transform("nunique") > 1) | (label == table["query"])
-    condition = (", given " + given).where(ambiguous & (given != ""), "")
-    return label + condition + np.where(table["case_level"], " (one case)", "")
+    rows = list(zip(table["label"], table["given"], strict=True))
+    titles = [
+        with_condition(*row) if row[0] == query else distinct
+        for row, query, distinct in zip(rows, table["query"], distinct_labels(rows), strict=True)
+    ]
+    return pd.Series(titles, table.index) + np.where(table["case_level"], " (one case)", "")
 
 
 def _by_belief(channel: Any, data: pd.DataFrame, looks: dict[str, Any]) -> Any:

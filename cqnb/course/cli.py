@@ -48,9 +48,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _warm() -> None:
-    from cqnb.model import warm
+    from cqnb.types.sampling.startup import load_kernels
 
-    warm()
+    load_kernels()
 
 
 def _lab(options: argparse.Namespace, for_jupyter: list[str]) -> None:

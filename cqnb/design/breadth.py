@@ -11,8 +11,8 @@ import pandas as pd
 from cqnb.checks import Seed, generator, one_of
 from cqnb.design.collection import Collection, Look, Plan
 from cqnb.design.forecast import Forecast
+from cqnb.design.inquiry import Inquiry, NamedBeliefs, for_each
 from cqnb.design.sizes import MAX_DESIGNS, Design, counts, pairs
-from cqnb.design.subject import Subject, Subjects, for_each
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.graph.names import Names
 from cqnb.progress import Progress, Report
@@ -27,7 +27,7 @@ _POOLS = {
 
 
 def wide_or_deep(
-    beliefs: Subjects,
+    beliefs: NamedBeliefs,
     queries: Queries,
     wide: int | Iterable[int] | None = None,
     deep: int | Iterable[int] | None = None,
@@ -67,13 +67,13 @@ def wide_or_deep(
     pool = one_of("trace_from", trace_from, _POOLS)
 
     def table(each: Any, report: Report) -> pd.DataFrame:
-        subject = Subject.of(each, queries, given)
-        looks = _looks(subject, clues, observed, any(d.deep for d in [reference, *chosen]))
+        inquiry = Inquiry.of(each, queries, given)
+        looks = _looks(inquiry, clues, observed, any(d.deep for d in [reference, *chosen]))
         first, *plans = (_plan(design, looks, pool) for design in [reference, *chosen])
-        collection = Collection.of(subject.model, subject.studies, looks)
-        forecast = Forecast(subject, collection, simulations, rng)
+        collection = Collection.of(inquiry.model, inquiry.studies, looks)
+        forecast = Forecast(inquiry, collection, simulations, rng)
         result = forecast.table(plans, first, executor, report)
-        sizes = np.repeat(chosen, len(subject.labels), axis=0)
+        sizes = np.repeat(chosen, len(inquiry.labels), axis=0)
         return pd.DataFrame(sizes, columns=["wide", "deep"]).join(result)
 
     return for_each(beliefs, table, progress)
@@ -95,11 +95,11 @@ def _designs(wide: Any, deep: Any, designs: Any) -> list[Design]:
 
 
 def _looks(
-    subject: Subject, clues: Names | None, observed: Names | None, tracing: bool
+    inquiry: Inquiry, clues: Names | None, observed: Names | None, tracing: bool
 ) -> list[Look]:
     """At a new case, at a new case in depth, and then at each kind of case in hand."""
-    nodes, hidden = np.array(subject.model.nodes), subject.marks(clues)
-    shown = ~hidden if observed is None else subject.marks(observed)
+    nodes, hidden = np.array(inquiry.model.nodes), inquiry.marks(clues)
+    shown = ~hidden if observed is None else inquiry.marks(observed)
     if tracing and not hidden.any():
         raise CqnbError("Say what tracing a case reveals, as in clues=['M'].")
     if (shown & hidden).any():
@@ -108,7 +108,7 @@ def _looks(
             "Take it out of observed=."
         )
     nothing = np.full(len(nodes), MISSING, dtype=np.int8)
-    return [Look(nothing, shown), Look(nothing, shown | hidden), *subject.traceable(hidden)]
+    return [Look(nothing, shown), Look(nothing, shown | hidden), *inquiry.traceable(hidden)]
 
 
 def _plan(design: Design, looks: list[Look], pool: str) -> Plan:

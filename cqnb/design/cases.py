@@ -14,8 +14,8 @@ from cqnb.checks import Seed, generator, whole
 from cqnb.design.collection import Collection, Look, Plan
 from cqnb.design.enumeration import beliefs_after
 from cqnb.design.forecast import Forecast
+from cqnb.design.inquiry import Inquiry, NamedBeliefs, for_each
 from cqnb.design.sizes import MAX_CASES, MAX_DESIGNS, counts, several
-from cqnb.design.subject import Subject, Subjects, for_each
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.graph.names import Names
 from cqnb.model.fit import Fit
@@ -30,7 +30,7 @@ Choice: TypeAlias = str | Sequence[str] | Mapping[str, int]
 
 
 def select_cases(
-    beliefs: Subjects,
+    beliefs: NamedBeliefs,
     queries: Queries,
     clues: Names,
     *,
@@ -59,15 +59,19 @@ def select_cases(
     listed = None if choices is None else several("choices", choices)
 
     def table(each: Any, report: Report) -> pd.DataFrame:
-        subject = Subject.of(each, queries, given)
-        shelf = _Shelf.of(subject, clues)
-        plans = shelf.every_plan(sizes) if listed is None else list(map(shelf.plan, listed))
-        forecast = Forecast(subject, shelf.collection, simulations, rng)
-        result = forecast.table(plans, shelf.plan({}), executor, report)
-        picks = [(shelf.describe(plan), sum(plan.counts)) for plan in plans for _ in subject.labels]
+        inquiry = Inquiry.of(each, queries, given)
+        candidates = _Candidates.of(inquiry, clues)
+        plans = (
+            candidates.every_plan(sizes) if listed is None else list(map(candidates.plan, listed))
+        )
+        forecast = Forecast(inquiry, candidates.collection, simulations, rng)
+        result = forecast.table(plans, candidates.plan({}), executor, report)
+        picks = [
+            (candidates.describe(plan), sum(plan.counts)) for plan in plans for _ in inquiry.labels
+        ]
         result = pd.DataFrame(picks, columns=["cases", "n"]).join(result)
         result["reduction"] = result["reduction"].clip(lower=0)  # data cannot add variance
-        question = np.arange(len(result)) % len(subject.labels)
+        question = np.arange(len(result)) % len(inquiry.labels)
         order = np.lexsort([result["expected_variance"].to_numpy(), question])
         result = result.iloc[order].reset_index(drop=True)
         return result.assign(rank=1 + result.index % len(plans))
@@ -93,10 +97,10 @@ def case_findings(
     0  Y[X=1] - Y[X=0]  X1M0Y1          0.5
     1  Y[X=1] - Y[X=0]  X1M1Y1          0.5
     """
-    subject = Subject.of(beliefs, queries, given)
-    shelf = _Shelf.of(subject, clues)
-    plan, collection = shelf.plan(cases), shelf.collection
-    forecast = Forecast(subject, collection, simulations, generator(seed))
+    inquiry = Inquiry.of(beliefs, queries, given)
+    candidates = _Candidates.of(inquiry, clues)
+    plan, collection = candidates.plan(cases), candidates.collection
+    forecast = Forecast(inquiry, collection, simulations, generator(seed))
     if not forecast.can_enumerate(plan):
         raise LimitError(
             "These cases have too many possible findings to list. Pick fewer cases or clues, or "
@@ -107,12 +111,12 @@ def case_findings(
     events = collection.rows.events
     findings = [_words(events, column) for column in collection.every_result(plan)[0].T]
     columns = {"probability": probability, "mean": center + mean, "variance": variance}
-    index = pd.MultiIndex.from_product([subject.labels, findings], names=["label", "finding"])
+    index = pd.MultiIndex.from_product([inquiry.labels, findings], names=["label", "finding"])
     return pd.DataFrame({k: v.T.ravel() for k, v in columns.items()}, index).reset_index()
 
 
 @dataclass(frozen=True, eq=False)
-class _Shelf:
+class _Candidates:
     """The kinds of case that can be picked, and the most of each."""
 
     collection: Collection
@@ -120,31 +124,31 @@ class _Shelf:
     limits: list[int]
 
     @classmethod
-    def of(cls, subject: Subject, clues: Names) -> Self:
-        model, hidden = subject.model, subject.marks(clues)
+    def of(cls, inquiry: Inquiry, clues: Names) -> Self:
+        model, hidden = inquiry.model, inquiry.marks(clues)
         if not hidden.any():
             raise CqnbError("Say what tracing a case reveals, as in clues=['M'].")
-        if subject.fit is None:
-            rows = all_events(~hidden)
-            rows = rows[~factorize(model.compiler(model.alphas), rows).impossible()]
+        if inquiry.result is None:
+            rows = all_events(model.domains, ~hidden)
+            rows = rows[~factorize(model.compiler(), rows).impossible()]
             whole("The number of kinds of case", len(rows), limit=MAX_DESIGNS)
             looks = [Look(row, hidden) for row in rows]
-        elif not (looks := subject.traceable(hidden)):
+        elif not (looks := inquiry.traceable(hidden)):
             raise CqnbError(
-                f"No case in the data lacks {listing(subject.nodes(clues))}. Name another clue, "
+                f"No case in the data lacks {listing(inquiry.nodes(clues))}. Name another clue, "
                 "or plan new cases with wide_or_deep."
             )
-        events = event_names(model.nodes, np.array([look.row for look in looks]))
+        events = event_names(model.domains, np.array([look.row for look in looks]))
         limits = [look.stock or MAX_CASES for look in looks]
-        return cls(Collection.of(model, subject.studies, looks), events, limits)
+        return cls(Collection.of(model, inquiry.studies, looks), events, limits)
 
     def plan(self, choice: Choice) -> Plan:
         if isinstance(choice, str) and choice not in self.events:
             choice = _read_words(choice)
         elif not isinstance(choice, Mapping):
             choice = Counter(several("cases", choice))
-        nodes, picked = self.collection.model.nodes, dict.fromkeys(self.events, 0)
-        events = event_names(nodes, read_events(nodes, list(choice)))
+        domains, picked = self.collection.model.domains, dict.fromkeys(self.events, 0)
+        events = event_names(domains, read_events(domains, list(choice)))
         for event, count in zip(events, choice.values(), strict=True):
             if event not in picked:
                 raise CqnbError(f"No case {event} can be traced. Pick from {listing(self.events)}.")

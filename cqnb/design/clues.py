@@ -8,8 +8,8 @@ import pandas as pd
 
 from cqnb.arrays import number
 from cqnb.design.evidence import UNSEEN, Evidence
+from cqnb.design.inquiry import Inquiry
 from cqnb.design.relevance import Relevance
-from cqnb.design.subject import Subject
 from cqnb.errors import CqnbError, listing
 from cqnb.graph.names import Names
 from cqnb.model.fit import Fit
@@ -43,13 +43,13 @@ def select_clues(
     2     M              0.125    False
     3  W, M              0.125    False
     """
-    subject = Subject.of(beliefs, queries, given)
-    tied, rows = subject.source(using) == "posteriors" and _ties_types(subject), []
+    inquiry = Inquiry.of(beliefs, queries, given)
+    tied, rows = inquiry.draws(using) is inquiry.result and _ties_types(inquiry), []
     for question, (label, evidence) in zip(
-        subject.questions, gather(subject, costs if clues is None else clues, using), strict=True
+        inquiry.questions, gather(inquiry, costs if clues is None else clues, using), strict=True
     ):
-        relevance = Relevance(subject.model, question, tied)
-        price = None if costs is None else prices(subject, evidence, costs)
+        relevance = Relevance(inquiry.model, question, tied)
+        price = None if costs is None else prices(inquiry, evidence, costs)
         for subset in evidence.subsets():
             variance = evidence.expected_variance(subset)
             row = {"label": label, "clues": ", ".join(subset) or "None", "n": len(subset)}
@@ -80,12 +80,17 @@ def clue_findings(
     2     M=1        0.667  0.250
     """
     rows = []
-    for label, evidence in gather(Subject.of(beliefs, queries, given), clues, using):
+    for label, evidence in gather(Inquiry.of(beliefs, queries, given), clues, using):
         for subset in evidence.subsets():
-            for state in product(*((0, 1) if c in subset else [UNSEEN] for c in evidence.clues)):
+            places = (
+                range(len(evidence.levels[c])) if c in subset else [UNSEEN] for c in evidence.clues
+            )
+            for state in product(*places):
                 if probability := evidence.probability[state]:
                     seen = zip(evidence.clues, state, strict=True)
-                    finding = ", ".join(f"{clue}={value}" for clue, value in seen if clue in subset)
+                    finding = ", ".join(
+                        f"{c}={evidence.levels[c][place]}" for c, place in seen if c in subset
+                    )
                     names = (label, ", ".join(subset) or "None", finding or "None")
                     rows.append(
                         (*names, probability, evidence.mean[state], evidence.variance[state])
@@ -95,19 +100,19 @@ def clue_findings(
 
 
 def gather(
-    subject: Subject, clues: Names | None, using: str | None
+    inquiry: Inquiry, clues: Names | None, using: str | None
 ) -> Iterator[tuple[str, Evidence]]:
     """Each question's label and evidence."""
-    for label, question in zip(subject.labels, subject.questions, strict=True):
-        yield label, Evidence.of(subject, question, clues, subject.source(using))
+    for label, question in zip(inquiry.labels, inquiry.questions, strict=True):
+        yield label, Evidence.of(inquiry, question, clues, inquiry.draws(using))
 
 
-def prices(subject: Subject, evidence: Evidence, costs: Mapping[str, float]) -> dict[str, float]:
+def prices(inquiry: Inquiry, evidence: Evidence, costs: Mapping[str, float]) -> dict[str, float]:
     """Each clue's cost, checked."""
     if not isinstance(costs, Mapping):
         raise CqnbError(f"costs must give each clue's price, as in {{'M': 1}}, not {costs!r}.")
     price = {
-        subject.nodes(clue)[0]: number(f"The cost of {clue}", cost, minimum=0)
+        inquiry.nodes(clue)[0]: number(f"The cost of {clue}", cost, minimum=0)
         for clue, cost in costs.items()
     }
     if missing := [clue for clue in evidence.clues if clue not in price]:
@@ -115,8 +120,8 @@ def prices(subject: Subject, evidence: Evidence, costs: Mapping[str, float]) -> 
     return price
 
 
-def _ties_types(subject: Subject) -> bool:
+def _ties_types(inquiry: Inquiry) -> bool:
     """Whether the data can have made beliefs about different nodes depend on each other."""
-    return bool(subject.model.dag.projection().confounds) or any(
-        np.any(study.cases.values == MISSING) or len(study.censored) for study in subject.studies
+    return bool(inquiry.model.dag.projection().confounds) or any(
+        np.any(study.cases.values == MISSING) or len(study.censored) for study in inquiry.studies
     )

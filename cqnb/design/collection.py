@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from cqnb.arrays import Floats, Indices
+from cqnb.query.domains import Domains
 from cqnb.tables import MISSING
 from cqnb.types.data.cases import Cases, all_events
 from cqnb.types.data.likelihood import Factors
@@ -35,10 +36,10 @@ class Look(NamedTuple):
     nodes: NDArray[np.bool_]
     stock: int = 0
 
-    def findings(self) -> NDArray[np.int8]:
+    def findings(self, domains: Domains) -> NDArray[np.int8]:
         """The rows that such a case may turn out to be."""
         unseen = self.row == MISSING
-        return np.where(unseen, all_events(self.nodes & unseen), self.row)
+        return np.where(unseen, all_events(domains, self.nodes & unseen), self.row)
 
 
 class Plan(NamedTuple):
@@ -65,9 +66,9 @@ class Collection:
     @classmethod
     def of(cls, model: Specification, studies: Sequence[Study], looks: Sequence[Look]) -> Self:
         def as_study(values: NDArray[np.int8]) -> Study:
-            return Study(Cases(model.nodes, values, np.zeros(len(values), np.int64)), values[:0])
+            return Study(Cases(model.domains, values, np.zeros(len(values), np.int64)), values[:0])
 
-        findings = [look.findings() for look in looks]
+        findings = [look.findings(model.domains) for look in looks]
         found = as_study(np.vstack(findings))
         possible = ~likelihood(model, [found]).impossible()
         owners = np.repeat(np.arange(len(looks)), list(map(len, findings)))[possible]

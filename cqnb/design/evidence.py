@@ -2,46 +2,59 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from math import prod
 from typing import Self
 
 import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.checks import whole
+from cqnb.design.inquiry import Inquiry
 from cqnb.design.relevance import known_nodes
-from cqnb.design.subject import Subject
 from cqnb.errors import CqnbError
 from cqnb.graph.names import Names
+from cqnb.query.domains import Level
 from cqnb.query.questions import Question, UndefinedError
 from cqnb.query.syntax import Name, Variable
-from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.circuits.compiler import UNDEFINED
+from cqnb.types.draws import TypeDraws
 
 MAX_CLUES = 10
-UNSEEN = 2
+MAX_STATES = 4**8
+UNSEEN = -1  # the last place on a clue's axis
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Arrays with an axis for each clue, which is 0, 1 or ``UNSEEN``."""
+    """Arrays with an axis for each clue, which has a place for each finding and then ``UNSEEN``."""
 
     clues: tuple[str, ...]
+    levels: dict[str, tuple[Level, ...]]  # each clue's findings
     probability: Floats
     mean: Floats
     variance: Floats
 
     @classmethod
-    def of(cls, subject: Subject, question: Question, clues: Names | None, source: str) -> Self:
+    def of(
+        cls, inquiry: Inquiry, question: Question, clues: Names | None, draws: TypeDraws
+    ) -> Self:
         """By default, the clues are all the nodes whose values the condition leaves open."""
-        model = subject.model
-        unknown = [node for node in model.nodes if node not in known_nodes(question)]
-        names = subject.nodes(unknown if clues is None else clues)
+        model = inquiry.model
+        unknown = [node for node in model.nodes if node not in known_nodes(question, model.domains)]
+        names = inquiry.nodes(unknown if clues is None else clues)
         if not names:
             raise CqnbError("There is no clue to look for. Name some nodes in clues=.")
         whole("The number of clues", len(names), limit=MAX_CLUES)
+        domains = [model.domains[node] for node in names]
+        sizes = [len(domain.levels) for domain in domains]
+        whole(
+            "The number of findings of all sets of clues",
+            prod(n + 1 for n in sizes),
+            limit=MAX_STATES,
+        )
         compiler, asked = model.compiler(), [Variable(Name(node)) for node in names]
         slots = compiler.distribution([question.expression, *asked], question.conditions)
-        chances = _expected(subject, compiler.builder.finish(list(slots.values())), source)
+        chances = draws.chances(compiler.builder.finish(list(slots.values())))
         if not chances.any():
             raise UndefinedError(
                 f"No case has {question.given}: that condition has probability 0. Change it."
@@ -50,14 +63,17 @@ class Evidence:
         if UNDEFINED in values:
             raise UndefinedError(f"{question.query} divides by zero in some cases. Reword it.")
         levels, level = np.unique(values, return_inverse=True)
-        joint = np.zeros((2,) * len(names) + levels.shape)
-        joint[*np.array(seen, dtype=np.intp), level] = chances / chances.sum()
+        places = [np.searchsorted(d.values, each) for d, each in zip(domains, seen, strict=True)]
+        joint = np.zeros((*sizes, len(levels)))
+        joint[*places, level] = chances / chances.sum()
         for axis in range(len(names)):
             joint = np.concatenate([joint, joint.sum(axis=axis, keepdims=True)], axis=axis)
         probability = joint.sum(axis=-1)
         belief = joint / np.where(probability, probability, 1)[..., None]
         mean = belief @ levels
-        return cls(names, probability, mean, (belief * (levels - mean[..., None]) ** 2).sum(-1))
+        variance = (belief * (levels - mean[..., None]) ** 2).sum(-1)
+        findings = {node: model.domains[node].levels for node in names}
+        return cls(names, findings, probability, mean, variance)
 
     @property
     def start(self) -> tuple[int, ...]:
@@ -77,14 +93,3 @@ class Evidence:
         """The share of the current variance that is gone. Undefined if there is none."""
         now = float(self.variance[self.start])
         return max(round(1 - variance / now, 12), 0.0) if now else np.nan
-
-
-def _expected(subject: Subject, circuit: Circuit, source: str) -> Floats:
-    """The mean of each probability about one case."""
-    model = subject.model
-    if subject.fit is not None and source == "posteriors":
-        chains = subject.fit.draws.transpose(2, 0, 1)
-        return np.mean([circuit.evaluate(chain).mean(axis=1) for chain in chains], axis=0)
-    # The prior's sets are independent, and such a probability is linear in each of them.
-    prior = model.alphas / model.layout.set_totals(model.alphas)
-    return circuit.evaluate((prior if source == "priors" else model.values)[:, None])[:, 0]

@@ -15,8 +15,8 @@ from cqnb.checks import whole
 from cqnb.design import enumeration
 from cqnb.design.chains import Spreads, Trial
 from cqnb.design.collection import TINY, Collection, Plan
-from cqnb.design.subject import Subject
-from cqnb.errors import LimitError, listing
+from cqnb.design.inquiry import Inquiry
+from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.progress import Report, portion
 from cqnb.tables import MISSING
 from cqnb.threads import run_all, workers
@@ -25,7 +25,7 @@ from cqnb.types.data.recording import Recording
 from cqnb.types.parameters.dirichlet import log_dirichlet
 from cqnb.types.sampling.lanes import LANES
 from cqnb.types.sampling.startup import load_kernels
-from cqnb.types.updating import MAX_VALUES
+from cqnb.types.updating import MAX_VALUES, update
 
 MAX_ENUMERATED = 500  # possible data sets
 MAX_SIMULATIONS = 1_000_000
@@ -42,20 +42,20 @@ _CERTAIN = 1e-24  # a variance that is only rounding error
 class Forecast:
     """What the plans of one collection are expected to teach about some queries."""
 
-    subject: Subject
+    inquiry: Inquiry
     collection: Collection
     simulations: int
     rng: np.random.Generator
 
     def __post_init__(self) -> None:
-        limit = min(MAX_SIMULATIONS, MAX_VALUES // self.subject.model.layout.size - _BATCHES)
+        limit = min(MAX_SIMULATIONS, MAX_VALUES // self.inquiry.model.layout.size - _BATCHES)
         whole("simulations", self.simulations, minimum=1, limit=limit)
 
     @cached_property
     def answers(self) -> Answers:
         rows = self.collection.rows
         shown = (compress(rows.nodes, seen) for seen in np.unique(rows.values != MISSING, axis=0))
-        return Answers.compile(self.subject.model, self.subject.questions, Recording.showing(shown))
+        return Answers.compile(self.inquiry.model, self.inquiry.questions, Recording.showing(shown))
 
     def table(
         self, plans: Sequence[Plan], baseline: Plan, executor: Executor | None, report: Report
@@ -68,16 +68,16 @@ class Forecast:
             load_kernels()
         with workers(executor) as pool:
             logs = self.draws(reweighting=bool(few))
-            split = 0.1 * bool(few) if many else 1
+            split = 1 if not many else 0.1 if few else 0  # the bar's share for enumeration
             found = self._enumerate(few, logs, portion(report, 0, split))
             found |= self._simulate(many, logs, pool, portion(report, split, 1))
             report(1)
         methods = dict.fromkeys(few, "enumerated") | dict.fromkeys(many, "simulated")
         return pd.DataFrame(
             {
-                "label": self.subject.labels * len(plans),
+                "label": self.inquiry.labels * len(plans),
                 **_compare(np.array([found[plan] for plan in plans]), found[baseline]),
-                "method": [methods[plan] for plan in plans for _ in self.subject.labels],
+                "method": [methods[plan] for plan in plans for _ in self.inquiry.labels],
             }
         )
 
@@ -87,16 +87,16 @@ class Forecast:
 
     def draws(self, reweighting: bool = True) -> Floats:
         """Log shares drawn from the current beliefs, chain after chain, in whole batches."""
-        model, count = (
-            self.subject.model,
-            _rounded(max(self._reweighted * reweighting, self.simulations)),
-        )
-        if (fit := self.subject.fit) is None:
+        model = self.inquiry.model
+        count = _rounded(max(self._reweighted if reweighting else 0, self.simulations))
+        if self.inquiry.result is None:
             return log_dirichlet(model.alphas, model.layout.starts, count, self.rng)
         # A fit's own draws are too few, and too like their neighbours, for a precise answer.
-        least = min(_rounded(8 * self.simulations + 4000), self._room)
-        fit = fit.update({}, sampler="fast", draws=max(count, least), progress=False, seed=self.rng)
-        return np.log(np.maximum(fit.draws.transpose(0, 2, 1).reshape(len(fit.draws), -1), TINY))
+        count = max(count, min(_rounded(8 * self.simulations + 4000), self._room))
+        run = update(model, self.inquiry.studies, draws=count, progress=False, seed=self.rng)
+        if run.failure:
+            raise CqnbError(run.failure)
+        return np.log(np.maximum(run.draws.transpose(0, 2, 1).reshape(len(run.draws), -1), TINY))
 
     def moments(
         self, plans: Sequence[Plan], logs: Floats, report: Report
@@ -107,7 +107,7 @@ class Forecast:
     @property
     def _room(self) -> int:
         """The most draws worth holding in memory, in whole batches."""
-        return _rounded(max(MAX_VALUES // 8 // self.subject.model.layout.size, 1000))
+        return _rounded(max(MAX_VALUES // 8 // self.inquiry.model.layout.size, 1000))
 
     @property
     def _reweighted(self) -> int:
@@ -138,15 +138,14 @@ class Forecast:
             for plan, own in zip(plans, jobs, strict=True):
                 parts = np.concatenate(list(islice(results, len(own))), axis=1)
                 spreads = Spreads(*parts[:, order.argsort()])
-                if _settled(spreads):
+                if _chains_agree(spreads):
                     found[plan] = _replicates(spreads)
             if not (plans := [plan for plan in plans if plan not in found]):
                 return found
         sizes = listing(sorted({self.collection.added(plan) for plan in plans}))
         raise LimitError(
             f"With {sizes} new cases the chains mix too slowly to give a variance that can be "
-            "trusted. Raise very small alphas, rule out types with set_restrictions, or plan "
-            "fewer cases."
+            "trusted. Plan fewer cases."
         )
 
 
@@ -163,7 +162,7 @@ def _jobs(trial: Trial, logs: Floats, entropy: int) -> list[Callable[[], Spreads
     ]
 
 
-def _settled(spreads: Spreads) -> bool:
+def _chains_agree(spreads: Spreads) -> bool:
     """Whether, for every query, the two estimates agree and most of each lies within stretches."""
     within, home, rival = np.nan_to_num(spreads)
     variance, gaps = (within + home).mean(axis=0) + _CERTAIN, rival - home

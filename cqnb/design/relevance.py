@@ -2,9 +2,12 @@
 
 from collections.abc import Collection, Iterable
 
+import numpy as np
+
 from cqnb.graph import DAG
+from cqnb.query.domains import Domains
 from cqnb.query.questions import Question
-from cqnb.query.syntax import Expression, Number, Operation, Variable, variables
+from cqnb.query.syntax import Expression, Operation, Variable, evaluate, variables
 from cqnb.types.parameters.specification import Specification
 
 
@@ -15,11 +18,13 @@ class Relevance:
     """
 
     def __init__(self, model: Specification, question: Question, tied: bool) -> None:
-        self._dag, self._known = model.dag.projection(), known_nodes(question)
+        self._dag, self._known = model.dag.projection(), known_nodes(question, model.domains)
         edges = [(_value(parent), _value(child)) for parent, child in self._dag.edges]
         for node, mechanism in model.layout.mechanisms.items():
             edges += [(_type(other), _type(node)) for other in mechanism.conditions]
-            edges += [(_type(node), _value(node))] + [("shares", _type(node))] * tied
+            edges.append((_type(node), _value(node)))
+            if tied:
+                edges.append(("shares", _type(node)))
         edges += [(part, "query") for part in self._read([question.expression])]
         edges += [(part, "condition") for part in self._read(question.conditions)]
         self._graph = DAG.from_edges(edges, nodes=["query", "condition"])
@@ -45,23 +50,18 @@ class Relevance:
         return found
 
 
-def known_nodes(question: Question) -> set[str]:
+def known_nodes(question: Question, domains: Domains) -> set[str]:
     """The nodes whose values the condition states outright."""
-    return {node for condition in question.conditions for node in _stated(condition)}
+    return {node for condition in question.conditions for node in _stated(condition, domains)}
 
 
-def _stated(condition: Expression) -> list[str]:
-    match condition:
-        case Operation("&", operands):
-            return [node for operand in operands for node in _stated(operand)]
-        case (
-            Variable(name, ())
-            | Operation("!", (Variable(name, ()),))
-            | Operation(
-                "==" | "!=", (Variable(name, ()), Number()) | (Number(), Variable(name, ()))
-            )
-        ):
-            return [name.text]
+def _stated(condition: Expression, domains: Domains) -> list[str]:
+    if isinstance(condition, Operation) and condition.operator == "&":
+        return [node for operand in condition.operands for node in _stated(operand, domains)]
+    match list(set(variables(condition))):
+        case [Variable(name, ())]:
+            values = np.array(domains[name.text].values)
+            return [name.text] if np.sum(evaluate(condition, lambda _: values) == 1) == 1 else []
     return []
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 from itertools import product
-from math import inf
+from math import inf, prod
 from typing import NamedTuple
 
 import pandas as pd
@@ -11,10 +11,11 @@ import pandas as pd
 from cqnb.arrays import number
 from cqnb.design.clues import gather, prices
 from cqnb.design.evidence import UNSEEN, Evidence
-from cqnb.design.subject import Subject
+from cqnb.design.inquiry import Inquiry
 from cqnb.errors import LimitError
 from cqnb.model.fit import Fit
 from cqnb.model.model import Model
+from cqnb.query.domains import Level
 from cqnb.query.questions import Conditions, Queries
 
 MAX_COMPARED = 3_000_000  # strategies
@@ -28,19 +29,18 @@ class _Strategy(NamedTuple):
     variance: float
     most: float = 0
     clue: str | None = None
-    after: tuple["_Strategy | None", ...] = ()  # for each finding, unless that cannot occur
+    after: tuple[tuple[Level, "_Strategy"], ...] = ()  # for each finding that can occur
 
     def __str__(self) -> str:
         if self.clue is None:
             return "None"
-        steps = {value: str(then) for value, then in enumerate(self.after) if then is not None}
-        if len(set(steps.values())) == 1:
-            then = next(then for then in self.after if then is not None)
+        if len({str(then) for _, then in self.after}) == 1:
+            then = self.after[0][1]
             return self.clue if then.clue is None else f"{self.clue}, then {then}"
         branches = [
-            f"{steps[value] if steps[value] == then.clue else f'({then})'} if {self.clue}={value}"
-            for value, then in enumerate(self.after)
-            if then is not None and then.clue is not None
+            f"{then if str(then) == then.clue else f'({then})'} if {self.clue}={finding}"
+            for finding, then in self.after
+            if then.clue is not None
         ]
         return f"{self.clue}, then {' or '.join(branches)}"
 
@@ -62,7 +62,7 @@ def clue_strategies(
     >>> table["strategy"].tolist()
     ['None', 'X', 'X, then M if X=1']
     """
-    return _table(Subject.of(beliefs, queries, given), costs, using, inf, whole_frontier=True)
+    return _table(Inquiry.of(beliefs, queries, given), costs, using, inf, whole_frontier=True)
 
 
 def best_strategy(
@@ -80,14 +80,14 @@ def best_strategy(
     It never spends more than ``budget`` or, with ``on_average``, is not expected to.
     """
     limit = inf if budget is None else number("budget", budget, minimum=0) * (1 + _ROUNDING)
-    subject = Subject.of(beliefs, queries, given)
-    table = _table(subject, costs, using, inf if on_average else limit, whole_frontier=on_average)
+    inquiry = Inquiry.of(beliefs, queries, given)
+    table = _table(inquiry, costs, using, inf if on_average else limit, whole_frontier=on_average)
     affordable = table[table["expected_cost"] <= limit]
     return affordable.drop_duplicates("label", keep="last").reset_index(drop=True)
 
 
 def _table(
-    subject: Subject,
+    inquiry: Inquiry,
     costs: Mapping[str, float],
     using: str | None,
     cap: float,
@@ -95,8 +95,8 @@ def _table(
 ) -> pd.DataFrame:
     rows = [
         (label, str(s), s.cost, s.most, s.variance, evidence.reduction(s.variance))
-        for label, evidence in gather(subject, costs, using)
-        for s in _search(evidence, prices(subject, evidence, costs), cap, whole_frontier)
+        for label, evidence in gather(inquiry, costs, using)
+        for s in _search(evidence, prices(inquiry, evidence, costs), cap, whole_frontier)
     ]
     columns = ["label", "strategy", "expected_cost", "max_cost", "expected_variance", "reduction"]
     return pd.DataFrame(rows, columns=columns)
@@ -109,34 +109,37 @@ def _search(
     compared = 0
 
     @cache
-    def onward(state: tuple[int, ...]) -> list[_Strategy] | list[None]:
+    def onward(state: tuple[int, ...]) -> list[_Strategy]:
         nonlocal compared
-        if not (chance := float(evidence.probability[state])):
-            return [None]
+        chance = float(evidence.probability[state])
         options = [_Strategy(0.0, chance * float(evidence.variance[state]), 0.0)]
         spent = sum(price[c] for c, at in zip(evidence.clues, state, strict=True) if at != UNSEEN)
-        for place, clue in enumerate(evidence.clues):
-            if state[place] != UNSEEN or spent + price[clue] > cap or not options[0].variance:
+        for axis, clue in enumerate(evidence.clues):
+            if state[axis] != UNSEEN or spent + price[clue] > cap or not options[0].variance:
                 continue
-            low, high = (onward((*state[:place], value, *state[place + 1 :])) for value in (0, 1))
-            if (compared := compared + len(low) * len(high)) > MAX_COMPARED:
+            branches = []
+            for place, finding in enumerate(evidence.levels[clue]):
+                if evidence.probability[found := (*state[:axis], place, *state[axis + 1 :])]:
+                    branches.append([(finding, then) for then in onward(found)])
+            if (compared := compared + prod(map(len, branches))) > MAX_COMPARED:
                 raise LimitError(
                     "These clues allow too many strategies to compare. Drop some clues, or ask "
                     "best_strategy for the best one that never passes a budget."
                 )
-            options += (_joined(clue, price[clue], chance, after) for after in product(low, high))
+            options += (_joined(clue, price[clue], chance, after) for after in product(*branches))
         unbeaten = _unbeaten(options, _ROUNDING * chance)
         return unbeaten if whole_frontier else unbeaten[-1:]
 
-    return [strategy for strategy in onward(evidence.start) if strategy]
+    return onward(evidence.start)
 
 
 def _joined(
-    clue: str, price: float, chance: float, after: tuple[_Strategy | None, ...]
+    clue: str, price: float, chance: float, after: tuple[tuple[Level, _Strategy], ...]
 ) -> _Strategy:
-    low, high = (then or _Strategy(0.0, 0.0) for then in after)
-    cost, most = chance * price + low.cost + high.cost, price + max(low.most, high.most)
-    return _Strategy(cost, low.variance + high.variance, most, clue, after)
+    cost, variance, most = chance * price, 0.0, 0.0
+    for _, then in after:
+        cost, variance, most = cost + then.cost, variance + then.variance, max(most, then.most)
+    return _Strategy(cost, variance, price + most, clue, after)
 
 
 def _unbeaten(options: list[_Strategy], rounding: float) -> list[_Strategy]:

@@ -1,225 +1,197 @@
-"""What can be asked of a model and of a fit alike."""
+"""What can be asked of a model and of a fit alike. Both classes take these functions as methods."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import partial, reduce
-from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
-from cqnb.arrays import Floats, upper_tail
-from cqnb.checks import Seed, generator, one_of, texts, whole
+from cqnb.checks import Seed, generator, one_of, texts
 from cqnb.errors import CqnbError
 from cqnb.graph import quote
+from cqnb.model.result import Draws, Result
+from cqnb.model.summaries import answer_table
+from cqnb.query.domains import write_level
 from cqnb.query.questions import Conditions, Queries, questions
-from cqnb.types.answers import Answers, summary
-from cqnb.types.circuits.circuit import Circuit
-from cqnb.types.data.cases import all_events, event_names
-from cqnb.types.data.likelihood import factorize, occurs
-from cqnb.types.parameters.dirichlet import dirichlet
-from cqnb.types.parameters.listing import describe_types
+from cqnb.types.draws import DRAWS, AtValues, PriorDraws, TypeDraws
+from cqnb.types.parameters.outline import outline_of
 from cqnb.types.parameters.specification import Specification
+from cqnb.types.result import TypesResult
 
 if TYPE_CHECKING:
     import xarray as xr
 
-DRAWS = 4000
-MAX_DRAWS = 10_000_000
-_CHUNK = 1 << 22  # parameter values drawn at once
-_USING = {
-    **dict.fromkeys(["parameters", "parameter"], "parameters"),
-    **dict.fromkeys(["priors", "prior"], "priors"),
-    **dict.fromkeys(["posteriors", "posterior"], "posteriors"),
-}
+_USING = ["parameters", "priors", "posteriors"]
 
 
-class Beliefs(ABC):
-    """Queries at the parameter values, over the prior or, for a fit, over the posterior."""
+@runtime_checkable
+class Beliefs(Protocol):
+    """A model, which has no result, or a fit."""
 
     @property
-    @abstractmethod
-    def _specification(self) -> Specification: ...
+    def specification(self) -> Specification: ...
 
     @property
-    def _posterior(self) -> Floats | None:
-        """Draws of every parameter, as (parameter, draw, chain)."""
-        return None
+    def result(self) -> Result | None: ...
 
-    def _effective_size(self, values: Floats, using: str) -> float:
-        return values.size
 
-    def query(
-        self,
-        queries: Queries,
-        given: Conditions = None,
-        *,
-        using: str | Sequence[str] | None = None,
-        case_level: bool | Sequence[bool] = False,
-        level: float = 0.95,
-        draws: int = DRAWS,
-        join_by: str = "|",
-        seed: Seed = None,
-    ) -> pd.DataFrame:
-        """Answer a query, a list of them or a dict of label to query.
-
-        ``using`` is ``"parameters"`` (a model's default), ``"priors"`` or ``"posteriors"`` (a
-        fit's default). With ``case_level``, the answer is the belief about one new case that meets
-        the condition. Lists of ``given``, ``using`` and ``case_level`` give a row for each
-        combination. ``level`` is the interval's mass. ``draws`` and ``seed`` are for the prior.
-
-        >>> import cqnb
-        >>> model = cqnb.make_model("X -> Y").set_parameters({"Y.01": 0.7})
-        >>> print(model.query("Y[X=1] - Y[X=0]")["mean"].round(3).item())
-        0.6
-        """
-        model, tail = self._specification, upper_tail(level)
-        scopes = np.atleast_1d(case_level).tolist()
-        if not scopes or any(scope not in (True, False) for scope in scopes):
-            raise CqnbError(f"case_level must be True, False or both, not {case_level!r}.")
-        answers = Answers.compile(model, questions(model.layout.domains, queries, given, join_by))
-        if any(scopes):
-            for question in answers.questions:
-                question.for_one_case()
-        named = [] if using is None else texts("using", using)
-        sources = [self._source(each) for each in named] or [self._source(None)]
-        fractions = {
-            source: answers.fractions(self.evaluate(answers.circuit, source, draws, seed))
-            for source in sources
-        }
-        rows = []
-        for (place, question), source, one_case in product(
-            enumerate(answers.questions), sources, scopes
-        ):
-            above, below = (part[place] for part in fractions[source])
-            effective = partial(self._effective_size, using=source)
-            names = {"label": question.label, "query": question.query, "given": question.given}
-            numbers = summary(above, below, bool(one_case), tail, effective)
-            rows.append(names | {"using": source, "case_level": bool(one_case)} | numbers)
-        return pd.DataFrame(rows)
-
-    def query_draws(
-        self,
-        queries: Queries,
-        given: str | None = None,
-        *,
-        using: str | None = None,
-        draws: int = DRAWS,
-        join_by: str = "|",
-        seed: Seed = None,
-    ) -> "xr.DataArray":
-        """A query's value at each draw, as (chain, draw). Several queries add a ``label`` axis.
-
-        A model draws from its prior, and a fit uses its posterior.
-        """
-        import xarray as xr
-
-        model = self._specification
-        answers = Answers.compile(model, questions(model.layout.domains, queries, given, join_by))
-        outputs = self.evaluate(answers.circuit, self._source(using, "priors"), draws, seed)
-        values = answers.values(outputs).transpose(2, 1, 0)
-        labels = [question.label for question in answers.questions]
-        axes = {"chain": range(values.shape[0]), "draw": range(values.shape[1]), "label": labels}
-        result = xr.DataArray(values, axes, list(axes), name="query")
-        single = isinstance(queries, str) and len(labels) == 1
-        return result.squeeze("label", drop=True).rename(labels[0]) if single else result
-
-    def event_probabilities(
-        self,
-        given: str | None = None,
-        *,
-        nodes: str | Sequence[str] | None = None,
-        using: str | None = None,
-        seed: Seed = None,
-    ) -> pd.Series:
-        """The mean probability of each pattern of values of ``nodes``, by default all of them.
-
-        >>> import cqnb
-        >>> cqnb.make_model("X -> Y").event_probabilities("X==1").to_dict()
-        {'X0Y0': 0.0, 'X1Y0': 0.5, 'X0Y1': 0.0, 'X1Y1': 0.5}
-        """
-        model, source = self._specification, self._source(using)
-        shown = model.nodes if nodes is None else model.dag.projection().select(nodes)
-        events = all_events(np.array([node in shown for node in model.nodes]))
-        names = pd.Index(event_names(model.nodes, events), name="event")
-        (base,) = questions(model.layout.domains, "1", given)
-        if base.conditions:
-            asked = [base._replace(expression=occurs(model.nodes, event)) for event in events]
-            answers = Answers.compile(model, asked)
-            means = answers.values(self.evaluate(answers.circuit, source, DRAWS, seed)).mean((1, 2))
-        else:
-            factors = factorize(model.compiler(), events)
-            outputs = self.evaluate(factors.circuit, source, DRAWS, seed)
-            outputs = outputs.reshape(len(outputs), -1)
-            chunks = np.array_split(outputs, 1 + len(events) * outputs.shape[1] // _CHUNK, axis=1)
-            means = reduce(np.add, (factors.probabilities(chunk).sum(axis=1) for chunk in chunks))
-            means /= outputs.shape[1]
-        return pd.Series(means, names, name="probability")
-
-    def type_shares(
-        self, node: str, *, using: str | None = None, level: float = 0.95, seed: Seed = None
-    ) -> pd.DataFrame:
-        """The share of each of a node's types, with its meaning in words.
-
-        A model draws from its prior, and a fit uses its posterior.
-        """
-        model, tail = self._specification, upper_tail(level)
-        words = describe_types(model.layout.mechanism(node))["meaning"]
-        whole(f"The number of {node}'s types", len(words), limit=4096)
-        compiler = model.compiler()
-        circuit = compiler.builder.finish(compiler.type_shares(node))
-        source = self._source(using, "priors")
-        shares = self.evaluate(circuit, source, DRAWS, seed).reshape(len(words), -1)
-        low, high = np.quantile(shares, [1 - tail, tail], axis=1)
-        numbers = {"mean": shares.mean(1), "sd": shares.std(1), "cred_low": low, "cred_high": high}
-        return words.to_frame().assign(using=source, **numbers)
-
-    def seeing_and_doing(
-        self, x: str, y: str, *, using: str | None = None, seed: Seed = None
-    ) -> pd.DataFrame:
-        """Pr(y = 1) when ``x`` is seen to have each value, beside when it is set to that value."""
-        cause, effect = (quote(self._specification.layout.mechanism(n).node) for n in (x, y))
-        asked = {}
-        for value in (0, 1):
-            asked[f"Seeing {x} = {value}"] = f"{effect} :|: {cause}=={value}"
-            asked[f"Doing {x} = {value}"] = f"{effect}[{cause}={value}]"
-        return self.query(asked, using=using, seed=seed)
-
-    def draw_parameters(self, seed: Seed = None) -> pd.Series:
-        """One draw of all parameters: from a model's prior, or from a fit's posterior."""
-        model, rng = self._specification, generator(seed)
-        if self._posterior is None:
-            values = dirichlet(model.alphas, model.layout.starts, 1, rng)[:, 0]
-        else:
-            values = self._posterior[:, *rng.integers(self._posterior.shape[1:])]
-        return pd.Series(values, pd.Index(model.layout.names, name="name"), name="value")
-
-    def evaluate(self, circuit: Circuit, source: str, draws: int, seed: Seed) -> Floats:
-        """A circuit's outputs, as (output, draw, chain)."""
-        model = self._specification
-        if source == "parameters":
-            return circuit.evaluate(model.values[:, None])[:, :, None]
-        if source == "posteriors" and (posterior := self._posterior) is not None:
-            outputs = circuit.evaluate(posterior.reshape(len(posterior), -1))
-            return outputs.reshape(len(outputs), *posterior.shape[1:])
-        draws = whole("draws", draws, minimum=2, limit=MAX_DRAWS)
-        rng, alphas, width = generator(seed), model.alphas, max(1, _CHUNK // model.layout.size)
-        chunks = [
-            circuit.evaluate(dirichlet(alphas, model.layout.starts, min(width, draws - done), rng))
-            for done in range(0, draws, width)
-        ]
-        return np.hstack(chunks)[:, :, None]
-
-    def _source(self, using: str | None, default: str = "parameters") -> str:
-        if using is None:
-            return default if self._posterior is None else "posteriors"
-        source = _USING[one_of("using", using, _USING)]
-        if source == "posteriors" and self._posterior is None:
+def choose_draws(
+    beliefs: Beliefs,
+    using: str | None,
+    default: str = "parameters",
+    count: int = DRAWS,
+    seed: Seed = None,
+) -> Draws:
+    """The draws that a ``using`` argument names. A fit's default is its posterior."""
+    if using is None:
+        using = default if beliefs.result is None else "posteriors"
+    using = one_of("using", f"{using}s" if f"{using}s".lower() in _USING else using, _USING)
+    if using == "posteriors":
+        if beliefs.result is None:
             raise CqnbError(
                 "A model has no posterior. Query the fit that model.update(data) returns."
             )
-        return source
+        return beliefs.result
+    posterior = beliefs.result and require_types(beliefs.result, f"using={using!r}")
+    if using == "priors":
+        return PriorDraws(beliefs.specification, count, seed, posterior)
+    return AtValues(beliefs.specification)
+
+
+def require_types(result: Result, what: str) -> TypesResult:
+    """The result, if it is that of the method of types. Otherwise ``what`` is refused."""
+    if not isinstance(result, TypesResult):
+        raise _needs_types(what)
+    return result
+
+
+def type_draws(
+    beliefs: Beliefs, what: str, using: str | None, default: str = "parameters", seed: Seed = None
+) -> TypeDraws:
+    """Like ``choose_draws``, for ``what`` only the method of types can do."""
+    if not isinstance(draws := choose_draws(beliefs, using, default, seed=seed), TypeDraws):
+        raise _needs_types(what)
+    return draws
+
+
+def _needs_types(what: str) -> CqnbError:
+    return CqnbError(
+        f"{what} needs a fit by types, and this one is by regression. If every node has a few "
+        "values, use model.update(data, method='types')."
+    )
+
+
+def query(
+    self: Beliefs,
+    queries: Queries,
+    given: Conditions = None,
+    *,
+    using: str | Sequence[str] | None = None,
+    case_level: bool | Sequence[bool] = False,
+    level: float = 0.95,
+    draws: int = DRAWS,
+    join_by: str = "|",
+    seed: Seed = None,
+) -> pd.DataFrame:
+    """Answer a query, a list of them or a dict of label to query.
+
+    ``using`` is ``"parameters"`` (a model's default), ``"priors"`` or ``"posteriors"`` (a
+    fit's default). With ``case_level``, the answer is the belief about one new case that meets
+    the condition. Lists of ``given``, ``using`` and ``case_level`` give a row for each
+    combination. ``level`` is the interval's mass. ``draws`` and ``seed`` are for the prior.
+
+    >>> import cqnb
+    >>> model = cqnb.make_model("X -> Y").set_parameters({"Y.01": 0.7})
+    >>> print(model.query("Y[X=1] - Y[X=0]")["mean"].round(3).item())
+    0.6
+    """
+    case_levels = np.atleast_1d(case_level).tolist()
+    if not case_levels or any(each not in (True, False) for each in case_levels):
+        raise CqnbError(f"case_level must be True, False or both, not {case_level!r}.")
+    names = [] if using is None else texts("using", using)
+    sources = [choose_draws(self, name, count=draws, seed=seed) for name in names]
+    sources = sources or [choose_draws(self, None)]
+    asked = questions(sources[0].domains, queries, given, join_by)
+    return answer_table(asked, sources, list(map(bool, case_levels)), level)
+
+
+def query_draws(
+    self: Beliefs,
+    queries: Queries,
+    given: str | None = None,
+    *,
+    using: str | None = None,
+    draws: int = DRAWS,
+    join_by: str = "|",
+    seed: Seed = None,
+) -> "xr.DataArray":
+    """A query's value at each draw, as (chain, draw). Several queries add a ``label`` axis.
+
+    A model draws from its prior, and a fit uses its posterior.
+    """
+    import xarray as xr
+
+    source = choose_draws(self, using, "priors", draws, seed)
+    asked = questions(source.domains, queries, given, join_by)
+    pairs = zip(asked, source.fractions(asked), strict=True)
+    values = np.array([question.at_each_draw(*fraction) for question, fraction in pairs]).T
+    labels = [question.label for question in asked]
+    axes = {"chain": range(values.shape[0]), "draw": range(values.shape[1]), "label": labels}
+    result = xr.DataArray(values, axes, list(axes), name="query")
+    single = isinstance(queries, str) and len(labels) == 1
+    return result.squeeze("label", drop=True).rename(labels[0]) if single else result
+
+
+def event_probabilities(
+    self: Beliefs,
+    given: str | None = None,
+    *,
+    nodes: str | Sequence[str] | None = None,
+    using: str | None = None,
+    seed: Seed = None,
+) -> pd.Series:
+    """The mean probability of each pattern of values of ``nodes``, by default all of them.
+
+    >>> import cqnb
+    >>> cqnb.make_model("X -> Y").event_probabilities("X==1").to_dict()
+    {'X0Y0': 0.0, 'X1Y0': 0.5, 'X0Y1': 0.0, 'X1Y1': 0.5}
+    """
+    graph = self.specification.dag.projection()
+    shown = graph.nodes if nodes is None else graph.select(nodes)
+    draws = type_draws(self, "event_probabilities", using, seed=seed)
+    return draws.event_probabilities(shown, given)
+
+
+def type_shares(
+    self: Beliefs, node: str, *, using: str | None = None, level: float = 0.95, seed: Seed = None
+) -> pd.DataFrame:
+    """The share of each of a node's types, with its meaning in words.
+
+    A model draws from its prior, and a fit uses its posterior.
+    """
+    return type_draws(self, "type_shares", using, "priors", seed).type_shares(node, level)
+
+
+def seeing_and_doing(
+    self: Beliefs, x: str, y: str, *, using: str | None = None, seed: Seed = None
+) -> pd.DataFrame:
+    """The mean of ``y`` when ``x`` is seen to have each value, beside when it is set to it."""
+    cause, effect = (quote(outline_of(self.specification.outlines, n).node) for n in (x, y))
+    if not (levels := choose_draws(self, using).domains[x].levels):
+        raise CqnbError(f"{x!r} can be any number. Ask query() about some of its values.")
+    asked = {}
+    for level in levels:
+        asked[f"Seeing {x} = {level}"] = f"{effect} :|: {cause}=={write_level(level)}"
+        asked[f"Doing {x} = {level}"] = f"{effect}[{cause}={write_level(level)}]"
+    return query(self, asked, using=using, seed=seed)
+
+
+def draw_parameters(self: Beliefs, seed: Seed = None) -> pd.Series:
+    """One draw of all parameters: from a model's prior, or from a fit's posterior."""
+    model, result = self.specification, self.result
+    draws = PriorDraws(model) if result is None else require_types(result, "draw_parameters")
+    names = pd.Index(model.layout.names, name="name")
+    return pd.Series(draws.one(generator(seed)), names, name="value")
 
 
 def query_models(models: Mapping[str, Beliefs], queries: Queries, **options: Any) -> pd.DataFrame:
@@ -236,5 +208,5 @@ def query_models(models: Mapping[str, Beliefs], queries: Queries, **options: Any
     named = models.values() if isinstance(models, Mapping) else []
     if not named or not all(isinstance(model, Beliefs) for model in named):
         raise CqnbError("Name the models or fits, as in {'before': model, 'after': fit}.")
-    tables = {name: model.query(queries, **options) for name, model in models.items()}
+    tables = {name: query(model, queries, **options) for name, model in models.items()}
     return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)

@@ -1,5 +1,6 @@
 """What is asked of a model or a fit: labelled queries, each as arithmetic on means."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -57,6 +58,11 @@ class Question:
             raise UndefinedError(f"{self.query} is undefined: it divides by a mean that is 0.")
         return np.where(defined, result, np.nan)
 
+    def at_each_draw(self, above: Floats, below: Floats) -> Floats:
+        """The answer from each mean's fraction. It is NaN where a condition's chance underflows."""
+        with np.errstate(invalid="ignore"):
+            return above[0] / below[0] if self.is_plain else self.answer(above / below)
+
     @property
     def expression(self) -> Expression:
         """What a plain query says of one case."""
@@ -102,6 +108,19 @@ def _labelled(queries: Queries, domains: Domains) -> list[tuple[str, str]]:
     if isinstance(queries, Mapping):
         return list(zip(map(str, queries), plain, strict=True))
     return [(getattr(item, "label", text), text) for item, text in zip(items, plain, strict=True)]
+
+
+def with_condition(label: str, given: str | None) -> str:
+    """A label that names its condition, if it has one."""
+    return f"{label}, given {given}" if given else label
+
+
+def distinct_labels(rows: Sequence[tuple[str, str]]) -> list[str]:
+    """The label of each pair of label and condition, with the condition where labels are shared."""
+    conditions = Counter(label for label, _ in set(rows))
+    return [
+        with_condition(label, given) if conditions[label] > 1 else label for label, given in rows
+    ]
 
 
 def _question(domains: Domains, label: str, text: str, given: Any, join_by: str) -> Question:

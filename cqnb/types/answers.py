@@ -1,4 +1,4 @@
-"""Queries compiled for one model, their values over draws, and the table that sums them up."""
+"""Queries compiled for one model, and their values over draws."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -76,11 +76,8 @@ class Answers:
             for place, (rows, weights, whole) in enumerate(self.terms)
         ]
 
-    def fractions(self, outputs: Floats) -> tuple[Floats, Floats]:
-        """E[query, condition] and Pr(condition), a question to a row, from the outputs.
-
-        For a question that compares averages they are its answer and 1, or 0 and 0 if undefined.
-        """
+    def fractions(self, outputs: Floats) -> list[tuple[Floats, Floats]]:
+        """For each question, E[expression, conditions] and Pr(conditions), a mean to a row."""
         flat = np.array(self.mean_fractions(outputs.reshape(len(outputs), -1)))
         flat = np.where(np.isnan(flat).any(axis=1, keepdims=True), 0, flat)  # after an underflow
         above, below = flat.swapaxes(0, 1).reshape(2, -1, *outputs.shape[1:])
@@ -90,50 +87,14 @@ class Answers:
                     f"{question.query} is undefined given {question.given or 'its condition'}: "
                     "that condition has probability 0. Change or remove it."
                 )
-        if all(question.is_plain for question in self.questions):
-            return above, below
         ends = np.cumsum([len(question.means) for question in self.questions])[:-1]
-        pairs = map(_fraction, self.questions, np.split(above, ends), np.split(below, ends))
-        above, below = map(np.array, zip(*pairs, strict=True))
-        return above, below
+        return list(zip(np.split(above, ends), np.split(below, ends), strict=True))
 
     def values(self, outputs: Floats) -> Floats:
-        """Each question's answer at each draw. It is NaN where Pr(condition) underflows."""
-        with np.errstate(invalid="ignore"):
-            return np.divide(*self.fractions(outputs))
+        """Each question's answer at each draw."""
+        pairs = zip(self.questions, self.fractions(outputs), strict=True)
+        return np.array([question.at_each_draw(*fraction) for question, fraction in pairs])
 
 
 def _means(questions: Sequence[Question]) -> list[tuple[Question, Mean]]:
     return [(question, mean) for question in questions for mean in question.means]
-
-
-def _fraction(question: Question, above: Floats, below: Floats) -> tuple[Floats, Floats]:
-    """A question's fraction, from those of its means."""
-    if question.is_plain:
-        return above[0], below[0]
-    with np.errstate(invalid="ignore"):
-        values = question.answer(above / below)
-    defined = np.isfinite(values)
-    return np.where(defined, values, 0), defined.astype(float)
-
-
-def summary(
-    above: Floats, below: Floats, case_level: bool, tail: float, ess: Callable[[Floats], float]
-) -> dict[str, float]:
-    """Mean, spread and Monte Carlo error of one question, from its fractions over draws."""
-    spread = dict.fromkeys(["sd", "cred_low", "cred_high"], np.nan)
-    if case_level or above.size == 1:
-        mean = above.mean() / below.mean()
-        errors = (above - mean * below) / below.mean()  # the ratio's error, to first order
-    else:
-        defined = below > 0
-        values = above[defined] / below[defined]
-        mean = values.mean()
-        bounds = np.quantile(values, [1 - tail, tail])
-        spread = dict(zip(spread, [values.std(ddof=1), *bounds], strict=True))
-        errors = np.zeros_like(above)
-        errors[defined] = values - mean
-    result = {"mean": float(mean), **spread}
-    if above.size > 1:
-        result["mcse"] = float(errors.std() / np.sqrt(ess(errors))) if errors.any() else 0.0
-    return result

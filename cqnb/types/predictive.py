@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from cqnb.arrays import Floats
 from cqnb.errors import CqnbError, LimitError
+from cqnb.intervals import interval
 from cqnb.tables import MISSING
 from cqnb.types.data.cases import Cases
 from cqnb.types.data.likelihood import factorize
@@ -39,10 +40,12 @@ def predictive_check(
     cases = stacked([table for table, _ in tables])
     # Rows share a group, and so a multinomial, when their table and their conditions agree.
     keys = [
-        [n, *row] for n, (table, given) in enumerate(tables) for row in table.cases.values * given
+        [number, *row]
+        for number, (table, given) in enumerate(tables)
+        for row in np.where(given, table.cases.values, MISSING)
     ]
     group = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-    factors = factorize(model.compiler(model.alphas), cases.values)
+    factors = factorize(model.compiler(), cases.values)
     outputs = factors.circuit.evaluate(draws[:, rng.permutation(draws.shape[1])[:_DRAWS]])
     chances = pd.DataFrame(factors.probabilities(outputs))
     totals = np.bincount(group, cases.counts).astype(int)[group]
@@ -53,12 +56,10 @@ def predictive_check(
     at_most = bdtr(counts, sizes, shares).mean(axis=1)
     at_least = bdtr(sizes - counts, sizes, 1 - shares).mean(axis=1)
     p_value = np.minimum(1, 2 * np.minimum(at_most, at_least))
-    low, high = np.quantile(rng.binomial(sizes, shares), [_LEVEL / 2, 1 - _LEVEL / 2], axis=1)
     table = cases.where(kept).compact().rename(columns={"count": "observed"})
     return table.assign(
         expected=(sizes * shares).mean(axis=1),
-        cred_low=low,
-        cred_high=high,
+        **interval(rng.binomial(sizes, shares).astype(float), 1 - _LEVEL),
         p_value=p_value,
         surprising=p_value < _LEVEL / len(p_value),
     )
@@ -78,10 +79,12 @@ def _tables(study: Study, shown: NDArray[np.bool_]) -> list[tuple[Study, NDArray
             f"These data have over {MAX_TABULATED:,} possible patterns, too many to check. "
             "Check a few nodes at a time: fit.predictive_check(nodes=[...])."
         )
-    return [(table, always & False) for table in pooled] + [(table, always) for table in tables]
+    return [(table, np.zeros_like(always)) for table in pooled] + [
+        (table, always) for table in tables
+    ]
 
 
 def _margin(cases: Cases, shown: NDArray[np.bool_]) -> Cases:
     """The cases with only some nodes shown, less those that then show nothing."""
-    margin = Cases.tally(cases.nodes, np.where(shown, cases.values, MISSING), cases.counts)
+    margin = Cases.tally(cases.domains, np.where(shown, cases.values, MISSING), cases.counts)
     return margin.where((margin.values != MISSING).any(axis=1))

@@ -32,7 +32,7 @@ def build(
             _observe(result, model, tables, shares)
         if queries is not None:
             recording = Recording.of(studies) if tables else Recording.showing([model.nodes])
-            answers = Answers.compile(model, questions(model.layout.domains, queries), recording)
+            answers = Answers.compile(model, questions(model.domains, queries), recording)
             outputs = _evaluate(answers.circuit, shares)[:, None]
             means = ((a / b)[0] for a, b in answers.mean_fractions(outputs, pt.where))
             for question in answers.questions:

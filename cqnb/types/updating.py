@@ -1,21 +1,21 @@
-"""From a model and its studies to a converged fit, by either sampler."""
+"""From a model and its studies to posterior draws, by either sampler."""
 
 import time
 from contextlib import suppress
 from dataclasses import replace
 from math import ceil
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.checks import Seed, generator, one_of, whole
 from cqnb.errors import CqnbError
-from cqnb.model.fit import ConvergenceError, Fit
 from cqnb.progress import Progress, Report, reporting
 from cqnb.tables import MISSING
 from cqnb.types.data.study import Study, likelihood, refuse_impossible, stacked
+from cqnb.types.parameters.specification import Specification
 from cqnb.types.sampling.convergence import check
 from cqnb.types.sampling.lanes import LANES
 from cqnb.types.sampling.modes import can_hide_modes
@@ -24,17 +24,25 @@ from cqnb.types.sampling.startup import load_kernels
 from cqnb.types.sampling.target import Target, check_size
 from cqnb.types.sampling.verdict import FAILED, MAX_RHAT, MIN_ESS, Convergence
 
-if TYPE_CHECKING:
-    from cqnb.model.model import Model
-
 BUDGETS = {"fast": 120, "pymc": 600}  # seconds
 MAX_VALUES = 40_000_000  # draws times parameters
 _MIN_DRAWS = 1000
 _RELABELINGS = 20  # sweeps over PyMC's draws
 
 
+class Run(NamedTuple):
+    """The studies that were used, and the draws. ``failure`` is empty if they converged."""
+
+    studies: tuple[Study, ...]
+    draws: Floats  # (parameter, draw, chain)
+    sampler: str
+    convergence: Convergence
+    divergences: int
+    failure: str
+
+
 def update(
-    model: "Model",
+    model: Specification,
     studies: tuple[Study, ...],
     *,
     sampler: str = "fast",
@@ -44,7 +52,7 @@ def update(
     progress: Progress = True,
     seed: Seed = None,
     **options: Any,
-) -> Fit:
+) -> Run:
     sampler, rng = one_of("sampler", sampler, BUDGETS), generator(seed)
     check_size(model)
     draws = whole("draws", draws, minimum=_MIN_DRAWS, limit=MAX_VALUES // model.layout.size)
@@ -79,17 +87,14 @@ def update(
             values, verdict, divergences = _with_pymc(
                 target, studies, weights, draws, budget, report, rng, options
             )
-    fit = Fit(model, studies, values, sampler, verdict, divergences)
-    if not fit.converged:
-        raise ConvergenceError(
-            f"The chains did not converge within the budget of {budget:g} seconds: R-hat is "
-            f"{verdict.rhat:.3f} (at most {MAX_RHAT} is needed) and the effective sample size "
-            f"{verdict.ess:.0f} (at least {MIN_ESS}). Raise budget=, rule out types with "
-            "set_restrictions, raise very small alphas, or observe the hidden nodes in some cases. "
-            "This error's .fit holds the draws so far: see its diagnostics() and plot_trace().",
-            fit,
-        )
-    return fit
+    failure = (
+        f"The chains did not converge within the budget of {budget:g} seconds: R-hat is "
+        f"{verdict.rhat:.3f} (at most {MAX_RHAT} is needed) and the effective sample size "
+        f"{verdict.ess:.0f} (at least {MIN_ESS}). Raise budget=, or observe the hidden nodes in "
+        "some cases. This error's .fit holds the draws so far: see its diagnostics() and "
+        "plot_trace()."
+    )
+    return Run(studies, values, sampler, verdict, divergences, "" if verdict.ok else failure)
 
 
 def _with_pymc(

@@ -86,7 +86,7 @@ def test_a_run_can_be_interrupted(monkeypatch, long):
 
     monkeypatch.setattr(sampler, "_LONG", long)
     with raises(KeyboardInterrupt):
-        make_model("{A B X} -> Y").update({"A1B1X1Y1": 9000}, progress=interrupt)
+        make_model("{A B X} -> Y").update({"A1B1X1Y1": 9000}, method="types", progress=interrupt)
 
 
 def test_a_long_run_shows_a_bar(monkeypatch, capsys):

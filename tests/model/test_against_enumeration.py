@@ -63,7 +63,7 @@ def test_rows_with_any_missing_values_equal_enumeration(seed):
     for kind, p in brute_force.causal_types(model):
         values = [brute_force.outcome(model, kind, node, {}) for node in model.nodes]
         expected += p * ((rows == values) | (rows == -1)).all(axis=1)
-    factors = factorize(model.compiler(), rows)
+    factors = factorize(model.specification.compiler(), rows)
     found = factors.probabilities(factors.circuit.evaluate(model.values[:, None]))[:, 0]
     assert found == pytest.approx(expected, abs=1e-12)
     assert np.array_equal(factors.impossible(), expected == 0)

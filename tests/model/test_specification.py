@@ -146,7 +146,7 @@ def test_bad_steps_are_refused(call):
 
 def test_many_parents_need_listed_types():
     with raises(LimitError, match="nodal_types"):
-        make_model("{A B C D E} -> Y")
+        make_model("{A B C D E} -> Y").query("Y")
     model = make_model("{A B C D E} -> Y", nodal_types={"Y": ["0" * 32, "0" * 31 + "1"]})
     assert model.query(cqnb.ate("A", "Y"))["mean"].item() == approx(0.5 / 16)
 

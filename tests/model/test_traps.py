@@ -166,11 +166,11 @@ def test_columns_match_in_any_case_and_near_misses_are_errors():
 
 def test_other_codes_are_errors():
     with raises(CqnbError, match=r"'X' holds 2 \(20 rows\)"):
-        XY.update(ROWS + 1)
+        XY.update(ROWS + 1, method="types")
     with raises(CqnbError, match=r"'Y' holds 0.5"):
-        XY.update(ROWS.assign(Y=0.5))
+        XY.update(ROWS.assign(Y=0.5), method="types")
     with raises(CqnbError, match="'maybe'"):
-        XY.update(ROWS.assign(Y="maybe"))
+        XY.update(ROWS.assign(Y="maybe"), method="types")
 
 
 def test_booleans_words_and_text_are_read_column_by_column():

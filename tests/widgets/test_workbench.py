@@ -4,6 +4,7 @@ import gc
 import threading
 import weakref
 from base64 import b64decode
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from ipywidgets.widgets.widget import _instances
 
 import cqnb
-from cqnb.model import Model
+from cqnb.model.model import Model
 from tests.widgets.workbench_driver import AGREEING, ATE
 
 
@@ -114,7 +115,7 @@ def test_errors_keep_the_drawing_and_hide_the_old_answer(drive):
 
 def test_a_fit_that_does_not_converge_gives_checks_but_no_answer(drive, monkeypatch):
     fit = cqnb.make_model("X -> Y").update(AGREEING, seed=1)
-    stuck = type(fit)(fit.model, fit.studies, fit.draws, "fast", type(fit.convergence)(1.3, 20))
+    stuck = replace(fit, result=replace(fit.result, convergence=type(fit.convergence)(1.3, 20)))
 
     def failing(*arguments, **options):
         raise cqnb.ConvergenceError("The chains did not converge.", stuck)

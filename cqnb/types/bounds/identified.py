@@ -59,7 +59,7 @@ class _Test:
         model = self.model
         if not model.layout.is_restricted and model.alphas.all():
             return any(graph_formulas(model, mean, self.recording))
-        return bool(CompiledFormula.find(model, mean, self.recording, model.compiler(model.alphas)))
+        return bool(CompiledFormula.find(model, mean, self.recording, model.compiler()))
 
     @cached_property
     def _point(self) -> Floats:
@@ -72,7 +72,7 @@ class _Test:
     @cached_property
     def _events(self) -> tuple[Circuit, list[tuple[bool, slice]]]:
         """The recorded events' circuit; and for each window, if it is censored and its outputs."""
-        domains, compiler = self.model.layout.domains, self.model.compiler(self.model.alphas)
+        domains, compiler = self.model.layout.domains, self.model.compiler()
         slots: list[int] = []
         parts = []
         for window in self._windows():

@@ -101,7 +101,7 @@ class Knowledge:
     @cached_property
     def _allowed(self) -> list[AllowedTypes]:
         """What the restrictions leave of each node's types, with others' where those matter."""
-        mechanisms, found = self.model.compiler(self.model.alphas).mechanisms, []
+        mechanisms, found = self.model.compiler().mechanisms, []
         for node, mechanism in mechanisms.items():
             present, nodes = mechanism.index != ABSENT, (*mechanism.conditions, node)
             by_set = present.reshape(-1, present.shape[-1])

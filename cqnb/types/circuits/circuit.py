@@ -114,7 +114,7 @@ class CircuitBuilder:
             if self._operations > MAX_OPERATIONS:
                 raise LimitError(
                     f"This needs a circuit of over {MAX_OPERATIONS:,} operations. "
-                    "Rule out types with set_restrictions, or draw fewer arrows and confounds."
+                    "Ask about fewer worlds or nodes at once, or use method='regression'."
                 )
         return slot
 

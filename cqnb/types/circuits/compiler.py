@@ -7,6 +7,7 @@ of one world in which some variables are known.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from math import isfinite, prod
 from typing import TypeAlias
@@ -16,12 +17,20 @@ import numpy as np
 from cqnb.query.syntax import Expression, Number, Operation, Variable, operate
 from cqnb.types.circuits.circuit import CircuitBuilder
 from cqnb.types.circuits.elimination import Assignment, Factor, check_entries, eliminate
-from cqnb.types.circuits.mechanism import ABSENT, Mechanism
+from cqnb.types.circuits.mechanism import ABSENT, Mechanism, strides
 
 UNDEFINED = float("inf")  # stands for any result of dividing by zero
 
-# An int numbers a variable; a float is a known value.
-Term: TypeAlias = int | float
+
+@dataclass(frozen=True, eq=False)
+class _Unknown:
+    """A variable of the network, with the values that it can take."""
+
+    number: int
+    values: Sequence[float]
+
+
+Term: TypeAlias = _Unknown | float
 
 
 class Compiler:
@@ -49,15 +58,18 @@ class Compiler:
     def observation(self, nodes: Collection[str], seen: Mapping[str, int]) -> int:
         """The slot of the factor that ``nodes`` contribute to the probability of a row.
 
-        Those of them that are not in ``seen`` are summed over. Other parents must be in it.
+        ``seen`` holds places. Nodes that it lacks are summed over; other parents must be in it.
         """
         network = _Network(self)
-        terms: dict[str, Term] = {node: float(value) for node, value in seen.items()}
-        terms |= {node: network.variable((0, 1)) for node in nodes if node not in seen}
+        terms: dict[str, Term] = {node: self.values(node)[place] for node, place in seen.items()}
+        terms |= {node: network.variable(self.values(node)) for node in nodes if node not in seen}
         for node in nodes:
             parents = tuple(terms[parent] for parent in self.mechanisms[node].parents)
             network.readings[node][parents] = terms[node]
         return network.solve([]).get((), self.builder.zero)
+
+    def values(self, node: str) -> tuple[float, ...]:
+        return self.mechanisms[node].domain.values
 
     def type_shares(self, node: str) -> list[int]:
         """The slot of the share of each of a node's types, over all types of other nodes."""
@@ -93,7 +105,8 @@ def _by_response(mechanism: Mechanism, settings: tuple[int, ...]) -> dict[Assign
     groups = defaultdict(list)
     for kind, responses in enumerate(mechanism.responses[:, list(settings)].tolist()):
         groups[tuple(responses)].append(kind)
-    return groups
+    values = mechanism.domain.values
+    return {tuple(values[place] for place in places): types for places, types in groups.items()}
 
 
 class _Network:
@@ -101,17 +114,16 @@ class _Network:
 
     def __init__(self, compiler: Compiler) -> None:
         self.compiler, self.mechanisms = compiler, compiler.mechanisms
-        # Variables are numbered from 2, so that in a key none equals a known 0.0 or 1.0.
-        self.domains: list[Sequence[float]] = [(), ()]
+        self.sizes: list[int] = []  # the number of values of each variable
         # For each node, its term at each tuple of its parents' terms.
         self.readings: dict[str, dict[tuple[Term, ...], Term]] = defaultdict(dict)
-        self.types: dict[str, int] = {}  # the nodes whose type is itself a variable
+        self.types: dict[str, _Unknown] = {}  # the nodes whose type is itself a variable
         self.factors: list[Factor] = []
         self._worlds: dict[frozenset, dict[str, Term]] = {}
 
-    def variable(self, domain: Sequence[float]) -> int:
-        self.domains.append(domain)
-        return len(self.domains) - 1
+    def variable(self, values: Sequence[float]) -> _Unknown:
+        self.sizes.append(len(values))
+        return _Unknown(len(self.sizes) - 1, values)
 
     def term(self, expression: Expression) -> Term:
         match expression:
@@ -135,7 +147,7 @@ class _Network:
             return
         scope, rows = self._assignments([self.term(condition)])
         entries = {key: self.compiler.builder.one for key, (value,) in rows if value == 1}
-        self.factors.append(Factor(scope, entries))
+        self.factors.append(_factor(scope, entries))
 
     def solve(self, terms: Sequence[Term]) -> dict[Assignment, int]:
         """The slot of each joint value of ``terms``, with all else summed out."""
@@ -147,8 +159,8 @@ class _Network:
                     nodes += [] if other in self.readings else [other]
         factors = [self._node_factor(self.mechanisms[node]) for node in nodes]
         keep = _variables(terms)
-        sizes = list(map(len, self.domains))
-        entries = eliminate(self.compiler.builder, self.factors + factors, sizes, keep)
+        numbers = [variable.number for variable in keep]
+        entries = eliminate(self.compiler.builder, self.factors + factors, self.sizes, numbers)
         return {_fill(terms, keep, key): slot for key, slot in entries.items()}
 
     def _read(self, target: str, settings: dict[str, Term]) -> Term:
@@ -165,7 +177,7 @@ class _Network:
                 continue
             key = tuple(world[parent] for parent in parents)
             if key not in self.readings[node]:
-                self.readings[node][key] = self.variable((0, 1))
+                self.readings[node][key] = self.variable(self.compiler.values(node))
             world[node] = self.readings[node][key]
         return world[target]
 
@@ -177,15 +189,16 @@ class _Network:
             return domain[0]
         one = self.compiler.builder.one
         entries = {(*key, value): one for (key, _), value in zip(rows, values, strict=True)}
-        self.factors.append(Factor((*scope, self.variable(domain)), entries))
-        return len(self.domains) - 1
+        result = self.variable(domain)
+        self.factors.append(_factor((*scope, result), entries))
+        return result
 
     def _assignments(
         self, terms: Sequence[Term]
-    ) -> tuple[tuple[int, ...], list[tuple[Assignment, Assignment]]]:
+    ) -> tuple[tuple[_Unknown, ...], list[tuple[Assignment, Assignment]]]:
         """The variables among ``terms``, and each assignment of them with the terms' values."""
         scope = _variables(terms)
-        domains = [self.domains[variable] for variable in scope]
+        domains = [variable.values for variable in scope]
         check_entries(prod(map(len, domains)))
         return scope, [(key, _fill(terms, scope, key)) for key in product(*domains)]
 
@@ -195,12 +208,20 @@ class _Network:
         inputs, rows = self._assignments([term for parents in readings for term in parents])
         outputs = list(readings.values())
         # A reading is fixed if it was observed, or if it sets a parent in another world: Y[X=Y].
-        free = [n for n, term in enumerate(outputs) if isinstance(term, int) and term not in inputs]
+        free = [n for n, term in enumerate(outputs) if isinstance(term, _Unknown)]
+        free = [n for n in free if outputs[n] not in inputs]
         fixed = [n for n in range(len(outputs)) if n not in free]
+        # How far each value of each parent moves the number of a setting.
+        offsets = [
+            {value: place * stride for place, value in enumerate(self.compiler.values(parent))}
+            for parent, stride in zip(
+                mechanism.parents, strides(mechanism.parent_sizes), strict=True
+            )
+        ]
         entries: dict[Assignment, int] = {}
         for key, values in rows:
             settings = tuple(
-                sum((values[place * width + j] == 1) << j for j in range(width))
+                sum(offsets[j][values[place * width + j]] for j in range(width))
                 for place in range(len(outputs))
             )
             required = _fill([outputs[place] for place in fixed], inputs, key)
@@ -209,14 +230,19 @@ class _Network:
                     head = (*key, *(responses[place] for place in free))
                     entries.update((head + kinds, slot) for kinds, slot in slots)
             check_entries(len(entries))
-        typed = [self.types[node] for node in mechanism.conditions + (mechanism.node,) * by_type]
-        return Factor((*inputs, *_variables(outputs[place] for place in free), *typed), entries)
+        typed = (*mechanism.conditions, mechanism.node) if by_type else mechanism.conditions
+        responding = _variables(outputs[place] for place in free)
+        return _factor((*inputs, *responding, *(self.types[node] for node in typed)), entries)
 
 
-def _variables(terms: Iterable[Term]) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(term for term in terms if isinstance(term, int)))
+def _factor(scope: Iterable[_Unknown], entries: dict[Assignment, int]) -> Factor:
+    return Factor(tuple(variable.number for variable in scope), entries)
 
 
-def _fill(terms: Sequence[Term], scope: Sequence[int], key: Assignment) -> Assignment:
+def _variables(terms: Iterable[Term]) -> tuple[_Unknown, ...]:
+    return tuple(dict.fromkeys(term for term in terms if isinstance(term, _Unknown)))
+
+
+def _fill(terms: Sequence[Term], scope: Sequence[_Unknown], key: Assignment) -> Assignment:
     """The terms' values under one assignment of their variables."""
-    return tuple(key[scope.index(term)] if isinstance(term, int) else term for term in terms)
+    return tuple(key[scope.index(term)] if isinstance(term, _Unknown) else term for term in terms)

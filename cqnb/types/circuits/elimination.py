@@ -27,7 +27,7 @@ def check_entries(count: int) -> None:
     if count > MAX_ENTRIES:
         raise LimitError(
             f"This ties together too much at once: a table of over {MAX_ENTRIES:,} entries. "
-            "Ask about fewer worlds, observe more nodes, or draw fewer arrows and confounds."
+            "Ask about fewer worlds, observe more nodes, or use method='regression'."
         )
 
 

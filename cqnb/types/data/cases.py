@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from itertools import compress
+from math import prod
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,9 @@ from numpy.typing import NDArray
 
 from cqnb.checks import whole
 from cqnb.errors import LimitError
+from cqnb.query.domains import Domains
 from cqnb.tables import MISSING
+from cqnb.types.circuits.mechanism import count_values, every_combination, strides
 
 MAX_EVENTS = 2**16
 MAX_CELLS = 100_000_000
@@ -19,26 +23,29 @@ NOTHING_SEEN = "None"
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """``values[pattern, node]`` is 0, 1 or ``MISSING``."""
+    """``values[pattern, node]`` is the place of the node's value in its domain, or ``MISSING``."""
 
-    nodes: tuple[str, ...]
+    domains: Domains
     values: NDArray[np.int8]
     counts: NDArray[np.int64]
 
     @classmethod
     def tally(
         cls,
-        nodes: tuple[str, ...],
+        domains: Domains,
         values: NDArray[np.int8],
         counts: NDArray[np.int64] | None = None,
     ) -> Self:
         """Merge equal rows and sort them, so that the order of the data cannot matter."""
-        keys = _sort_keys(values)
-        codes, distinct = pd.factorize(keys, sort=True)
+        codes, distinct = pd.factorize(_sort_keys(values, sizes_of(domains)), sort=True)
         totals = np.bincount(codes, counts, len(distinct)).astype(np.int64)
         example = np.empty(len(distinct), dtype=np.intp)
         example[codes] = np.arange(len(codes))
-        return cls(nodes, values[example[totals > 0]], totals[totals > 0])
+        return cls(domains, values[example[totals > 0]], totals[totals > 0])
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return tuple(self.domains)
 
     @property
     def size(self) -> int:
@@ -46,7 +53,7 @@ class Cases:
 
     @property
     def events(self) -> list[str]:
-        return event_names(self.nodes, self.values)
+        return event_names(self.domains, self.values)
 
     @property
     def unobserved(self) -> list[str]:
@@ -56,23 +63,25 @@ class Cases:
 
     def __add__(self, other: Self) -> Self:
         values = np.vstack([self.values, other.values])
-        return self.tally(self.nodes, values, np.concatenate([self.counts, other.counts]))
+        return self.tally(self.domains, values, np.concatenate([self.counts, other.counts]))
 
     def where(self, rows: NDArray[np.bool_]) -> Self:
-        return type(self)(self.nodes, self.values[rows], self.counts[rows])
+        return type(self)(self.domains, self.values[rows], self.counts[rows])
 
     def strategies(self) -> list[Self]:
         """The cases, split by which nodes were observed."""
-        codes, distinct = pd.factorize(_sort_keys(-(self.values == MISSING).astype(np.int8)))
+        blanks = np.minimum(self.values, 0)
+        codes, distinct = pd.factorize(_sort_keys(blanks, [1] * len(self.domains)))
         return [self.where(codes == code) for code in range(len(distinct))]
 
     def completed(self) -> Self:
         """The cases of one strategy, with a count of 0 for each event that did not occur."""
         seen = self.values[0] != MISSING
-        events = all_events(seen)
+        events = all_events(self.domains, seen)
+        steps = np.array(strides(np.compress(seen, sizes_of(self.domains)).tolist()), dtype=np.intp)
         counts = np.zeros(len(events), dtype=np.int64)
-        counts[self.values[:, seen] @ (1 << np.arange(seen.sum()))] = self.counts
-        return type(self)(self.nodes, events, counts)
+        counts[self.values[:, seen] @ steps] = self.counts
+        return type(self)(self.domains, events, counts)
 
     def compact(self) -> pd.DataFrame:
         """A table of ``event``, ``strategy`` and ``count``."""
@@ -86,50 +95,63 @@ class Cases:
     def long(self) -> pd.DataFrame:
         """A table with one row for each case."""
         whole("The number of values", self.size * len(self.nodes), limit=MAX_CELLS)
-        return as_frame(self.nodes, np.repeat(self.values, self.counts, axis=0))
+        return as_frame(self.domains, np.repeat(self.values, self.counts, axis=0))
 
 
-def as_frame(nodes: Sequence[str], values: NDArray[np.int8]) -> pd.DataFrame:
-    """Columns of integers or, where some are missing, of floats with NaN."""
-    return pd.DataFrame(
-        {
-            node: np.where(row == MISSING, np.nan, row) if MISSING in row else row.astype(np.int64)
-            for node, row in zip(nodes, values.T, strict=True)
-        }
-    )
+def sizes_of(domains: Domains) -> list[int]:
+    """The number of each node's values."""
+    return [count_values(node, domain) for node, domain in domains.items()]
 
 
-def event_names(nodes: Sequence[str], values: NDArray[np.int8]) -> list[str]:
+def as_frame(domains: Domains, values: NDArray[np.integer]) -> pd.DataFrame:
+    """Columns of numbers, with NaN where they are missing, or ordered categories of words."""
+    columns: dict[str, Any] = {}
+    for (node, domain), places in zip(domains.items(), values.T, strict=True):
+        if domain.has_words:
+            columns[node] = pd.Categorical.from_codes(places, pd.Index(domain.levels), ordered=True)
+        else:
+            numbers = np.take(domain.levels, places)
+            columns[node] = (
+                np.where(places == MISSING, np.nan, numbers) if MISSING in places else numbers
+            )
+    return pd.DataFrame(columns)
+
+
+def event_names(domains: Domains, values: NDArray[np.int8]) -> list[str]:
     """Names such as ``X0Y1``, which leave out the nodes that were not observed."""
+    pieces = [[f"{node}{level}" for level in domain.levels] for node, domain in domains.items()]
     return [
-        "".join(
-            f"{node}{value}" for node, value in zip(nodes, row, strict=True) if value != MISSING
-        )
+        "".join(own[place] for own, place in zip(pieces, row, strict=True) if place != MISSING)
         or NOTHING_SEEN
         for row in values.tolist()
     ]
 
 
-def all_events(seen: NDArray[np.bool_]) -> NDArray[np.int8]:
+def count_events(domains: Domains, seen: NDArray[np.bool_]) -> int:
+    """The number of patterns of the nodes marked as seen."""
+    return prod(compress(sizes_of(domains), seen))
+
+
+def all_events(domains: Domains, seen: NDArray[np.bool_]) -> NDArray[np.int8]:
     """Every pattern of the nodes marked as seen. The first node varies fastest."""
-    if 2 ** (width := int(seen.sum())) > MAX_EVENTS:
+    if (count := count_events(domains, seen)) > MAX_EVENTS:
         raise LimitError(
-            f"{width} nodes have too many events to list; the limit is {MAX_EVENTS:,}. "
+            f"{seen.sum()} nodes have too many events to list; the limit is {MAX_EVENTS:,}. "
             "Ask about fewer nodes, or for one event with query()."
         )
-    events = np.full((2**width, len(seen)), MISSING, dtype=np.int8)
-    events[:, seen] = np.arange(2**width)[:, None] >> np.arange(width) & 1
+    events = np.full((count, len(seen)), MISSING, dtype=np.int8)
+    events[:, seen] = every_combination(list(compress(sizes_of(domains), seen)))
     return events
 
 
-def _sort_keys(values: NDArray[np.int8]) -> NDArray[np.int64]:
-    """One integer for each row, equal for equal rows only."""
+def _sort_keys(values: NDArray[np.int8], sizes: Sequence[int]) -> NDArray[np.int64]:
+    """One integer for each row, equal for equal rows only. A blank sorts after every value."""
     keys = np.zeros(len(values), dtype=np.int64)
     room = 2**62
-    for column in values.T[::-1]:
-        if room < 4:
+    for column, size in zip(values.T[::-1], sizes[::-1], strict=True):
+        if room <= size:
             keys, room = pd.factorize(keys, sort=True)[0], 2**62 // (len(values) + 1)
-        keys <<= 2
-        keys |= column & 3
-        room //= 4
+        keys *= size + 1
+        keys += np.minimum(column.astype(np.uint8), size)  # unsigned, a blank is the largest
+        room //= size + 1
     return keys

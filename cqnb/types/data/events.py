@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cqnb.errors import CqnbError, listing
-from cqnb.query.domains import BINARY, Domain, Domains, write_level
+from cqnb.query.domains import Domains
 from cqnb.tables import MISSING, fold
 from cqnb.types.data.cases import NOTHING_SEEN
 
@@ -18,13 +18,11 @@ _MAX_STEPS = 100_000
 Reading = tuple[tuple[int, int], ...]  # (node's place, its value's place) in the order written
 
 
-def read_events(
-    nodes: Sequence[str], names: Sequence[object], domains: Domains | None = None
-) -> NDArray[np.int8]:
+def read_events(domains: Domains, names: Sequence[object]) -> NDArray[np.int8]:
     """One row of places for each name. Letter case, spaces and the nodes' order are free."""
-    levels = {node: _written((domains or {}).get(node, BINARY)) for node in nodes}
+    levels = {node: list(map(str, domain.levels)) for node, domain in domains.items()}
     spellings = [_Spelling(levels, str), _Spelling(levels, _loosely)]
-    values = np.full((len(names), len(nodes)), MISSING, dtype=np.int8)
+    values = np.full((len(names), len(domains)), MISSING, dtype=np.int8)
     for row, name in zip(values, names, strict=True):
         readings = next(filter(None, (spelling.readings(str(name)) for spelling in spellings)), [])
         if not readings and fold(name) == fold(NOTHING_SEEN):
@@ -32,10 +30,6 @@ def read_events(
         for place, value in _only(levels, name, readings):
             row[place] = value
     return values
-
-
-def _written(domain: Domain) -> list[str]:
-    return [level if isinstance(level, str) else write_level(level) for level in domain.levels]
 
 
 def _loosely(text: str) -> str:

@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cqnb.errors import LimitError
-from cqnb.query.syntax import Expression, Name, Operation, Variable
+from cqnb.query.domains import Domains
+from cqnb.query.syntax import Expression, Name, Number, Operation, Variable
 from cqnb.tables import MISSING
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.circuits.compiler import Compiler
 from cqnb.types.parameters.layout import Layout
 
 MAX_FACTORS = 20_000
-_IRRELEVANT = 2  # not observed, and neither is any descendant
+_IRRELEVANT = MISSING - 1  # not observed, and neither is any descendant
 
 Rows = NDArray[np.int32]
 
@@ -70,7 +71,7 @@ def factorize(
         if len(parts) > MAX_FACTORS:
             raise LimitError(
                 f"These data have over {MAX_FACTORS:,} distinct patterns among nodes that "
-                "confounds or missing values tie together. Use fewer nodes or fewer rows."
+                "confounds or missing values tie together. Use method='regression'."
             )
     slots = [compiler.observation(members, seen) for members, seen, _ in parts]
     slots += [compiler.probability([condition]) for condition, _ in filters]
@@ -79,11 +80,14 @@ def factorize(
     return Factors(compiler.builder.finish(slots), rows, signs, len(values))
 
 
-def occurs(nodes: Sequence[str], row: NDArray[np.int8]) -> Expression:
+def occurs(domains: Domains, row: NDArray[np.int8]) -> Expression:
     """The statement that the observed values of a row occur."""
-    seen = [(Variable(Name(node)), value) for node, value in zip(nodes, row, strict=True)]
-    terms = [v if value else Operation("!", (v,)) for v, value in seen if value != MISSING]
-    return terms[0] if len(terms) == 1 else Operation("&", tuple(terms))
+    terms = tuple(
+        Operation("==", (Variable(Name(node)), Number(domain.values[place])))
+        for (node, domain), place in zip(domains.items(), row.tolist(), strict=True)
+        if place != MISSING
+    )
+    return Operation("&", (Number(1), *terms))
 
 
 def _parts(
@@ -128,4 +132,4 @@ def _parts(
             for node in members:
                 waiting[node][rows] = False
             relevant = [node for node, code in members.items() if code != _IRRELEVANT]
-            yield relevant, {node: code for node, code in known.items() if code in (0, 1)}, rows
+            yield relevant, {node: code for node, code in known.items() if code >= 0}, rows

@@ -12,7 +12,7 @@ from cqnb.errors import CqnbError
 from cqnb.graph import DAG
 from cqnb.query.domains import BINARY, Domains
 from cqnb.tables import MISSING, Counts, Table
-from cqnb.types.data.cases import NOTHING_SEEN, Cases
+from cqnb.types.data.cases import NOTHING_SEEN, Cases, sizes_of
 from cqnb.types.data.events import read_events
 
 
@@ -21,24 +21,31 @@ def read_cases(
 ) -> Cases:
     """Read a table of cases, a table of counts, or counts of events. Nodes are 0/1 by default."""
     nodes = dag.projection().nodes
-    if isinstance(data, Cases) and data.nodes == nodes:
-        return data
+    domains = domains or dict.fromkeys(nodes, BINARY)
+    if isinstance(data, Cases):
+        if data.domains == domains and data.nodes == nodes:
+            return data
+        data = dict(zip(data.events, data.counts, strict=True))
     if (events := counted_events(data, nodes, counts)) is not None:
-        values = read_events(nodes + dag.latent, events.index.tolist(), domains)[:, : len(nodes)]
-        return Cases.tally(nodes, values, tables.read_counts(events, of="event").astype(np.int64))
+        values = read_events(
+            {**domains, **dict.fromkeys(dag.latent, BINARY)}, events.index.tolist()
+        )
+        values = values[:, : len(nodes)]
+        return Cases.tally(domains, values, tables.read_counts(events, of="event").astype(np.int64))
     if not isinstance(data, Table):
-        data = tables.read_table(data, nodes, counts=counts, values=_levels(nodes, domains))
-    cases = Cases.tally(nodes, _places(data, nodes, domains), data.counts)
+        data = tables.read_table(data, nodes, counts=counts, values=_levels(domains))
+    cases = Cases.tally(domains, _places(data, domains), data.counts)
     if not data.empty:
         return cases
     nothing = np.full((1, len(nodes)), MISSING, dtype=np.int8)
-    return cases + Cases.tally(nodes, nothing, np.array([data.empty]))
+    return cases + Cases.tally(domains, nothing, np.array([data.empty]))
 
 
 def read_rows(
-    data: Any, nodes: Sequence[str], *, counts: Counts = None, domains: Domains | None = None
+    data: Any, domains: Domains, counts: Counts = None
 ) -> tuple[NDArray[np.int8], pd.Index]:
     """Each case's place among each node's values, in the table's order, and the cases' index."""
+    nodes = list(domains)
     frame = tables.read_frame(data, nodes)
     labels = tables.node_columns(frame, nodes)
     counted, cases = tables.count_rows(data, frame, list(labels.values()), counts)
@@ -48,7 +55,7 @@ def read_rows(
     else:
         index = tables.as_pandas(data).index
     values = np.full((len(frame), len(nodes)), MISSING, dtype=np.int8, order="F")
-    levels = _levels(nodes, domains)
+    levels = _levels(domains)
     for node, label in labels.items():
         column = tables.read_column(node, frame[label], levels=levels[node])
         values[:, nodes.index(node)] = column.codes
@@ -90,15 +97,16 @@ def _names_a_node(names: Sequence[object], nodes: Sequence[str]) -> bool:
     return bool(folded & set(map(tables.fold, nodes)) if nodes else folded - {"event"})
 
 
-def _levels(nodes: Sequence[str], domains: Domains | None) -> dict[str, tuple[tables.Level, ...]]:
-    return {node: (domains or {}).get(node, BINARY).levels for node in nodes}
+def _levels(domains: Domains) -> dict[str, tuple[tables.Level, ...]]:
+    sizes_of(domains)  # refuses more values than types allow
+    return {node: domain.levels for node, domain in domains.items()}
 
 
-def _places(table: Table, nodes: Sequence[str], domains: Domains | None) -> NDArray[np.int8]:
+def _places(table: Table, domains: Domains) -> NDArray[np.int8]:
     if table.weights is not None or table.clusters is not None:
         raise CqnbError("Types take no weights= or cluster=. Use method='regression'.")
-    values = np.full((len(table), len(nodes)), MISSING, dtype=np.int8, order="F")
-    for place, (node, levels) in enumerate(_levels(nodes, domains).items()):
+    values = np.full((len(table), len(domains)), MISSING, dtype=np.int8, order="F")
+    for place, (node, levels) in enumerate(_levels(domains).items()):
         if (column := table.columns.get(node)) is not None:
             if column.levels != levels:
                 column = tables.read_column(node, column.series(), levels=levels)

@@ -1,24 +1,32 @@
 """Simulated cases, and the steps by which a study comes to observe them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from cqnb.checks import texts, whole
-from cqnb.errors import CqnbError, LimitError
+from cqnb.arrays import Floats
+from cqnb.checks import mapping, texts, whole
+from cqnb.errors import CqnbError, LimitError, unknown
 from cqnb.query.binding import Binder
-from cqnb.query.domains import BINARY
+from cqnb.query.domains import Domains
 from cqnb.query.questions import questions
-from cqnb.query.syntax import evaluate, variables
+from cqnb.query.syntax import Variable, evaluate, variables
 from cqnb.tables import MISSING
 from cqnb.types.answers import Answers
 from cqnb.types.circuits.mechanism import ABSENT
-from cqnb.types.data.cases import MAX_CELLS
-from cqnb.types.parameters.layout import Layout
-from cqnb.types.parameters.listing import Types, realize, value_in_cases
+from cqnb.types.data.cases import MAX_CELLS, as_frame
+from cqnb.types.parameters.listing import (
+    Types,
+    label_types,
+    list_causal_types,
+    realize,
+    value_in_cases,
+)
 from cqnb.types.parameters.specification import Specification
 
 _BATCH = 1 << 22  # values simulated at once
@@ -69,13 +77,32 @@ def draw_types(model: Specification, n: int, rng: np.random.Generator) -> Types:
     return types
 
 
+def labelled_types(model: Specification, n: int, rng: np.random.Generator) -> pd.DataFrame:
+    """The labels of the nodal types of ``n`` random cases."""
+    n = whole("n", n, limit=MAX_CELLS // 10 // len(model.nodes))
+    return label_types(model.layout, draw_types(model, n, rng))
+
+
+def realize_outcomes(model: Specification, do: Mapping[str, Any] | None) -> pd.DataFrame:
+    """The value of every node in every causal type, with the nodes in ``do`` set."""
+    layout, settings = model.layout, {}
+    for node, level in mapping("do", do, "{'X': 1}").items():
+        domain = layout.mechanism(node).domain
+        if level not in domain.levels:
+            raise CqnbError(f"{node!r} can only be set to {domain}, not {level!r}.")
+        settings[node] = domain.levels.index(level)
+    types = list_causal_types(model)
+    places = np.array(list(realize(layout, types, settings).values())).T
+    return as_frame(model.domains, places).set_index(label_types(layout, types).index)
+
+
 def simulate(
     model: Specification, n: int, given: str | None, rng: np.random.Generator
 ) -> NDArray[np.int8]:
     """The values of ``n`` cases that meet the condition, a case to a row."""
     layout, width = model.layout, len(model.nodes)
     n = whole("n", n, limit=MAX_CELLS // width)
-    (question,) = questions(model.layout.domains, "1", given)
+    (question,) = questions(model.domains, "1", given)
     answers = Answers.compile(model, [question])
     chance = answers.circuit.evaluate(model.values[:, None])[answers.terms[0][2]].item()
     if chance == 0:
@@ -97,15 +124,15 @@ def simulate(
 
 
 def reveal(
-    layout: Layout, values: NDArray[np.int8], steps: Sequence[Reveal], rng: np.random.Generator
+    domains: Domains, values: NDArray[np.int8], steps: Sequence[Reveal], rng: np.random.Generator
 ) -> NDArray[np.int8]:
     """The values that the steps observe, with all others missing."""
-    place = {node: number for number, node in enumerate(layout.mechanisms)}
+    nodes = list(domains)
     seen = np.full_like(values, MISSING)
     for step in [steps] if isinstance(steps, Reveal) else steps:
         if not isinstance(step, Reveal):
             raise CqnbError(f"Each step must be a Reveal, such as Reveal('M', n=10), not {step!r}.")
-        rows = np.flatnonzero(_meets(seen, place, step.where))
+        rows = np.flatnonzero(_meets(seen, domains, step.where))
         if step.share is not None:
             rows = rng.choice(rows, int(step.share * len(rows) + rng.random()), replace=False)
         elif step.n is not None:
@@ -114,18 +141,26 @@ def reveal(
                 raise CqnbError(f"A step asks for {step.n} cases, but only {len(rows)} {which}.")
             rows = rng.choice(rows, int(step.n), replace=False)
         for node in texts("nodes", step.nodes):
-            column = place[layout.mechanism(node).node]
+            if node not in domains:
+                raise CqnbError(unknown("node", node, nodes))
+            column = nodes.index(node)
             seen[rows, column] = values[rows, column]
     return seen
 
 
-def _meets(seen: NDArray[np.int8], place: dict[str, int], where: str | None) -> NDArray[np.bool_]:
+def _meets(seen: NDArray[np.int8], domains: Domains, where: str | None) -> NDArray[np.bool_]:
     if where is None:
         return np.ones(len(seen), dtype=bool)
-    binder = Binder(where, dict.fromkeys(place, BINARY))
+    binder = Binder(where, domains)
     condition = binder.condition()
     for variable in variables(condition):
         if variable.settings:
             binder.refuse("A step can only depend on observed values.", variable.start)
-    known = np.where(seen == MISSING, np.nan, seen)
-    return evaluate(condition, lambda v: known[:, place[v.name.text]]) == np.ones(len(seen))
+
+    def value_of(variable: Variable) -> Floats:
+        places = seen[:, list(domains).index(variable.name.text)]
+        return np.where(
+            places == MISSING, np.nan, np.take(domains[variable.name.text].values, places)
+        )
+
+    return evaluate(condition, value_of) == np.ones(len(seen))

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cqnb.checks import texts
+from cqnb.checks import texts, whole
 from cqnb.errors import CqnbError, listing
 from cqnb.query.syntax import Number, Operation
 from cqnb.tables import MISSING, Counts
-from cqnb.types.data.cases import Cases, event_names
+from cqnb.types.data.cases import MAX_EVENTS, Cases, count_events, event_names
 from cqnb.types.data.events import read_events
 from cqnb.types.data.likelihood import Factors, factorize, occurs
 from cqnb.types.data.reading import read_cases
@@ -35,13 +35,14 @@ class Study:
         censored: str | Sequence[str] | None,
         counts: Counts = None,
     ) -> Self:
-        cases = read_cases(model.dag, data, counts=counts, domains=model.layout.domains)
+        cases = read_cases(model.dag, data, counts=counts, domains=model.domains)
         names = [] if censored is None else sorted({n.strip() for n in texts("censored", censored)})
-        events = read_events(model.nodes, names, model.layout.domains)
-        for name, spelling, event in zip(
-            names, event_names(model.nodes, events), events, strict=True
-        ):
-            _check_censored(cases, name, spelling, event)
+        events = read_events(model.domains, names)
+        for name, spelling in zip(names, event_names(model.domains, events), strict=True):
+            if name != spelling:
+                raise CqnbError(f"There is no event {name!r} to censor. Did you mean {spelling!r}?")
+        for name, event in zip(names, events, strict=True):
+            _check_censored(cases, name, event, events)
         return cls(cases, events)
 
     def strategies(self) -> list[Self]:
@@ -56,8 +57,7 @@ class Study:
     @property
     def is_complete(self) -> bool:
         """Whether one strategy's study has a row for each event that is not censored."""
-        seen = int((self.cases.values[0] != MISSING).sum())
-        return len(self.cases.counts) + len(self.censored) == 2**seen
+        return len(self.cases.counts) + len(self.censored) == _count_events(self.cases)
 
     def completed(self) -> Self:
         """One strategy's study, with a count of 0 for the other events that are not censored."""
@@ -81,7 +81,7 @@ def combine(studies: Sequence[Study], new: Study) -> tuple[Study, ...]:
 def tabulate(studies: Sequence[Study]) -> list[Study]:
     """One study for each strategy, with its zero counts too unless there are very many events."""
     parts = [part for study in studies for part in study.strategies()]
-    events = sum(2 ** int((part.cases.values[0] != MISSING).sum()) for part in parts)
+    events = sum(_count_events(part.cases) for part in parts)
     return [part.completed() for part in parts] if events <= MAX_TABULATED else parts
 
 
@@ -89,20 +89,31 @@ def stacked(studies: Sequence[Study]) -> Cases:
     """The rows of all the studies, in order and not merged."""
     values = np.vstack([study.cases.values for study in studies])
     counts = np.concatenate([study.cases.counts for study in studies])
-    return Cases(studies[0].cases.nodes, values, counts)
+    return Cases(studies[0].cases.domains, values, counts)
 
 
 def likelihood(model: Specification, studies: Sequence[Study]) -> Factors:
-    """The factors of the rows of ``stacked(studies)``. A type whose alpha is 0 cannot occur."""
+    """The factors of the rows of ``stacked(studies)``."""
     filters, first = [], 0
     for study in studies:
         for seen in dict.fromkeys(map(tuple, np.minimum(study.censored, 0).tolist())):
             events = study.censored[_same_nodes(study.censored, np.array(seen))]
-            hidden = Operation("|", (Number(0), *(occurs(model.nodes, event) for event in events)))
+            hidden = Operation(
+                "|", (Number(0), *(occurs(model.domains, event) for event in events))
+            )
             rows = first + np.flatnonzero(_same_nodes(study.cases.values, events[0]))
-            filters += [(Operation("!", (hidden,)), rows.astype(np.int32))] * bool(len(rows))
+            if len(rows):
+                filters.append((Operation("!", (hidden,)), rows.astype(np.int32)))
         first += len(study.cases.counts)
-    return factorize(model.compiler(model.alphas), stacked(studies).values, filters)
+    return factorize(model.compiler(), stacked(studies).values, filters)
+
+
+def with_zeros(model: Specification, cases: Cases) -> Cases:
+    """The cases, with a count of 0 for each other event that the model allows."""
+    parts = cases.strategies()
+    whole("With zeros=True, the number of events", sum(map(_count_events, parts)), limit=MAX_EVENTS)
+    cases = stacked([Study(part.completed(), cases.values[:0]) for part in parts])
+    return cases.where(~factorize(model.compiler(), cases.values).impossible() | (cases.counts > 0))
 
 
 def refuse_impossible(cases: Cases, factors: Factors) -> None:
@@ -120,14 +131,34 @@ def _same_nodes(rows: NDArray[np.int8], event: NDArray[np.int8]) -> NDArray[np.b
     return ((rows == MISSING) == (event == MISSING)).all(axis=1)
 
 
-def _check_censored(cases: Cases, name: str, spelling: str, event: NDArray[np.int8]) -> None:
-    if name != spelling:
-        raise CqnbError(f"There is no event {name!r} to censor. Did you mean {spelling!r}?")
-    alike = _same_nodes(cases.values, event)
-    agreeing = ((cases.values == event) | (event == MISSING)).all(axis=1)
+def _count_events(strategy: Cases) -> int:
+    return count_events(strategy.domains, strategy.values[0] != MISSING)
+
+
+def _agreeing(rows: NDArray[np.int8], event: NDArray[np.int8]) -> NDArray[np.bool_]:
+    return ((rows == event) | (event == MISSING)).all(axis=1)
+
+
+def _check_censored(
+    cases: Cases, name: str, event: NDArray[np.int8], censored: NDArray[np.int8]
+) -> None:
+    """Refuse an event that was seen, or that seems meant for cases that show more nodes."""
+    alike, agreeing = _same_nodes(cases.values, event), _agreeing(cases.values, event)
     if seen := cases.where(alike & agreeing).size:
         raise CqnbError(f"{name} is censored, yet {seen:,} such cases are in the data.")
-    if cases.size and not alike.any() and not agreeing.any():
+    if agreeing.any() or not cases.size:
+        return
+    fuller = cases.where(~alike & (cases.values[:, event != MISSING] != MISSING).all(axis=1))
+    for strategy in fuller.strategies():
+        row = strategy.values[0]
+        listed = _same_nodes(censored, row) & _agreeing(censored, event)
+        if listed.sum() < count_events(cases.domains, (row != MISSING) & (event == MISSING)):
+            raise CqnbError(
+                f"Censoring {name} would change nothing for cases that show more nodes, such as "
+                f"{listing(strategy.events, 3)}. List the whole events that those could not show "
+                "too or, if they were not censored, add them with fit.update(more, censored=[])."
+            )
+    if not alike.any() and not fuller.size:
         raise CqnbError(
             f"Censoring {name} would change nothing, as no case shows exactly those nodes. "
             f"List whole events, like those in the data: {listing(cases.events, 3)}."

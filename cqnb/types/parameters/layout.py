@@ -10,13 +10,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cqnb.errors import CqnbError, LimitError, listing, unknown
-from cqnb.graph import DAG
-from cqnb.query.domains import BINARY, Domains
+from cqnb.errors import CqnbError, LimitError, unknown
+from cqnb.query.domains import Domains
 from cqnb.types.circuits.mechanism import ABSENT, Mechanism
+from cqnb.types.parameters.criteria import Responses
+from cqnb.types.parameters.outline import Outlines
 
-MAX_PARENTS = 4
-MAX_PARENTS_WITH_LISTED_TYPES = 12
+MAX_TIED = 20
 MAX_PARAMETERS = 1_100_000
 
 
@@ -44,30 +44,30 @@ class Layout:
     conditioning_order: tuple[str, ...]
 
     @classmethod
-    def of(cls, dag: DAG, nodal_types: Mapping[str, Sequence[str]]) -> Self:
-        """Every type of every node, but only those listed for the nodes in ``nodal_types``."""
-        for node in nodal_types.keys() - dag.nodes:
-            raise CqnbError(unknown("node", node, dag.nodes))
-        responses = {
-            node: _responses(node, dag.parents(node), nodal_types.get(node)) for node in dag.nodes
-        }
-        conditions = _conditions(dag)
+    def of(
+        cls, nodes: Sequence[str], outlines: Outlines, responses: Mapping[str, Responses]
+    ) -> Self:
+        """Number the parameters of these types. ``outlines`` is in the order of conditioning."""
         mechanisms, size = {}, 0
-        for node in dag.nodes:
-            shape = [len(responses[other]) for other in (*conditions[node], node)]
-            if size + prod(shape) > MAX_PARAMETERS:
+        for node in nodes:
+            outline = outlines[node]
+            conditions = outline.conditions
+            shape = [len(responses[other]) for other in (*conditions, node)]
+            if size + prod(shape) > MAX_PARAMETERS or len(conditions) >= MAX_TIED:
                 raise LimitError(
-                    f"With {node!r}, the model passes the limit of {MAX_PARAMETERS:,} parameters. "
-                    "Draw fewer arrows or confounds, or list the possible types in nodal_types=."
+                    f"With {node!r} and its confounds, the model passes the limit of "
+                    f"{MAX_PARAMETERS:,} parameters or {MAX_TIED} nodes tied together. "
+                    "model.update(data, method='regression') needs no types."
                 )
             # Conditional sets are sorted by their labels, as in CausalQueries.
-            ranks = [np.lexsort(responses[other].T[::-1]).argsort() for other in conditions[node]]
-            numbers = np.arange(size, size := size + prod(shape)).reshape(shape)
-            index = numbers[np.ix_(*ranks)]
+            ranks = [np.lexsort(responses[other].T[::-1]).argsort() for other in conditions]
+            index = np.arange(size, size + prod(shape)).reshape(shape)[np.ix_(*ranks)]
             mechanisms[node] = Mechanism(
-                node, dag.parents(node), responses[node], conditions[node], index
-            )
-        return cls(mechanisms, tuple(conditions))
+                node, outline.domain, outline.parents, outline.parent_sizes,
+                responses[node], conditions, index,
+            )  # fmt: skip
+            size += index.size
+        return cls(mechanisms, tuple(outlines))
 
     @cached_property
     def starts(self) -> NDArray[np.intp]:
@@ -124,7 +124,7 @@ class Layout:
 
     @cached_property
     def domains(self) -> Domains:
-        return dict.fromkeys(self.mechanisms, BINARY)
+        return {node: mechanism.domain for node, mechanism in self.mechanisms.items()}
 
     def mechanism(self, node: str) -> Mechanism:
         if not isinstance(node, str) or node not in self.mechanisms:
@@ -145,7 +145,7 @@ class Layout:
         for node in self.conditioning_order:
             mechanism = self.mechanisms[node]
             index = mechanism.index[np.ix_(*(left[other] for other in mechanism.conditions))]
-            present = kept[index]
+            present = kept[index] & (index != ABSENT)
             if not present.any(axis=-1).all():
                 raise CqnbError(f"That would leave {node!r} with no types. Keep at least one.")
             left[node] = present.reshape(-1, present.shape[-1]).any(axis=0)
@@ -168,39 +168,3 @@ class Layout:
             row = mechanism.index[tuple(kind for _, kind in choice)]
             given = tuple(zip(mechanism.conditions, (label for label, _ in choice), strict=True))
             yield ParameterSet(mechanism.node, given, np.flatnonzero(row != ABSENT))
-
-
-def _responses(
-    node: str, parents: Sequence[str], labels: Sequence[str] | None
-) -> NDArray[np.uint8]:
-    width = 2 ** len(parents)
-    if len(parents) > (MAX_PARENTS if labels is None else MAX_PARENTS_WITH_LISTED_TYPES):
-        raise LimitError(
-            f"{node!r} has {len(parents)} parents, but the limit is {MAX_PARENTS} "
-            f"({2**2**MAX_PARENTS:,} types). Remove an arrow, or list the node's types in "
-            f"nodal_types=, which allows {MAX_PARENTS_WITH_LISTED_TYPES} parents."
-        )
-    if labels is None:
-        return (np.arange(2**width)[:, None] >> np.arange(width) & 1).astype(np.uint8)
-    wrong = [text for text in labels if len(text) != width or text.strip("01")]
-    if wrong or not labels or len(set(labels)) < len(labels):
-        found = f", not {listing(map(repr, wrong))}" if wrong else ""
-        raise CqnbError(f"{node!r} needs distinct labels of {width} digits, each 0 or 1{found}.")
-    return np.array([list(map(int, label)) for label in labels], dtype=np.uint8)
-
-
-def _conditions(dag: DAG) -> dict[str, tuple[str, ...]]:
-    """The nodes on whose types each node's are conditioned, in an order that has no cycle.
-
-    Nodes with fewer confounds come first. Each is conditioned on the earlier nodes that it reaches
-    along confounds through earlier nodes, so no independence is assumed that the graph lacks.
-    """
-    conditions: dict[str, tuple[str, ...]] = {}
-    for node in sorted(dag.nodes, key=lambda node: len(dag.spouses_of[node])):
-        reached = [node]
-        for member in reached:
-            reached += [s for s in dag.spouses_of[member] if s in conditions and s not in reached]
-        if len(reached) > 20:
-            raise LimitError(f"Confounds tie {node!r} to 20 nodes or more. Draw fewer of them.")
-        conditions[node] = tuple(sorted(reached[1:]))
-    return conditions

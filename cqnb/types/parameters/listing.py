@@ -1,7 +1,8 @@
 """Types for people to read: nodal types in words, and causal types listed on request."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import compress
 from math import prod
 
 import numpy as np
@@ -9,53 +10,90 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from cqnb.errors import LimitError
+from cqnb.query.binding import joiner
+from cqnb.query.domains import BINARY
 from cqnb.query.syntax import Expression, Variable, evaluate
-from cqnb.types.circuits.mechanism import ABSENT, Mechanism
+from cqnb.types.circuits.mechanism import ABSENT
+from cqnb.types.parameters.criteria import Statement, meets
 from cqnb.types.parameters.layout import Layout
+from cqnb.types.parameters.specification import Specification
 
 MAX_CAUSAL_TYPES = 1_000_000
 
 Types = dict[str, NDArray[np.intp]]  # for each node, the type of each case
 
 
-def describe_types(mechanism: Mechanism) -> pd.DataFrame:
+def describe_types(layout: Layout, node: str) -> pd.DataFrame:
     """Each label with its meaning, and the node's value under each setting of its parents."""
+    mechanism = layout.mechanism(node)
+    terms = [[f"{p}={level}" for level in layout.domains[p].levels] for p in mechanism.parents]
     settings = [
-        ", ".join(f"{parent}={setting >> j & 1}" for j, parent in enumerate(mechanism.parents))
-        or "value"
-        for setting in range(mechanism.responses.shape[1])
+        [own[place] for own, place in zip(terms, places, strict=True)]
+        for places in mechanism.settings.tolist()
     ]
+    values = np.take(mechanism.domain.levels, mechanism.responses)
     index = pd.Index(mechanism.labels, name="nodal_type")
-    table = pd.DataFrame(mechanism.responses.astype(int), index, settings)
-    table.insert(0, "meaning", [_meaning(mechanism, label) for label in mechanism.labels])
+    table = pd.DataFrame(values, index, [", ".join(setting) or "value" for setting in settings])
+    holds = defaultdict(set)  # the settings at which each term holds
+    for number, setting in enumerate(settings):
+        for term in setting:
+            holds[term].add(number)
+    is_switch = mechanism.domain == BINARY and [layout.domains[p] for p in mechanism.parents] == [
+        BINARY
+    ]
+
+    def meaning(responses: list[int]) -> str:
+        levels, (lowest, *others) = mechanism.domain.levels, sorted(set(responses))
+        if not others:
+            return f"{node} is {'always ' if mechanism.parents else ''}{levels[lowest]}"
+        if is_switch:
+            return f"{mechanism.parents[0]} {'causes' if responses[1] else 'prevents'} {node}"
+        cases = []
+        for place in others:
+            wanted = {number for number, response in enumerate(responses) if response == place}
+            cases.append(f"{levels[place]} if {_when(wanted, settings, holds)}")
+        otherwise = [f"otherwise {levels[lowest]}"] if mechanism.size > 2 else []
+        return f"{node} is {'; '.join(cases + otherwise)}"
+
+    table.insert(0, "meaning", list(map(meaning, mechanism.responses.tolist())))
     return table
 
 
-def _meaning(mechanism: Mechanism, label: str) -> str:
-    node, parents = mechanism.node, mechanism.parents
-    if len(set(label)) == 1:
-        return f"{node} is {'always ' if parents else ''}{label[0]}"
-    if len(parents) == 1:
-        return f"{parents[0]} {'causes' if label == '01' else 'prevents'} {node}"
-    clauses = [
-        " and ".join(f"{p}={values >> j & 1}" for j, p in enumerate(parents) if mask >> j & 1)
-        for mask, values in _cover(label)
-    ]
-    return f"{node} is 1 if {', or if '.join(clauses)}"
+def _when(wanted: set[int], settings: list[list[str]], holds: Mapping[str, set[int]]) -> str:
+    """Short conditions on the parents that together hold at just the wanted settings."""
+    clauses, covered = [], set()
+    for number in sorted(wanted):
+        if number not in covered:
+            terms = settings[number]
+            for term in settings[number]:
+                fewer = [other for other in terms if other != term]
+                if fewer and set.intersection(*(holds[other] for other in fewer)) <= wanted:
+                    terms = fewer
+            covered |= set.intersection(*(holds[term] for term in terms))
+            clauses.append(" and ".join(terms))
+    return ", or if ".join(clauses)
 
 
-def _cover(label: str) -> list[tuple[int, int]]:
-    """Short conditions, as (parents read, their values), that together give the label's 1s."""
-    zeros = [setting for setting, digit in enumerate(label) if digit == "0"]
-    cover: list[tuple[int, int]] = []
-    for setting, digit in enumerate(label):
-        if digit == "1" and not any(setting & mask == values for mask, values in cover):
-            mask = len(label) - 1
-            for bit in (1 << j for j in range(mask.bit_length())):
-                if all((zero ^ setting) & mask & ~bit for zero in zeros):
-                    mask &= ~bit
-            cover.append((mask, setting & mask))
-    return cover
+def matching_types(model: Specification, text: str, join_by: str) -> list[str]:
+    """The labels of the nodal types that meet a statement about one node."""
+    statement = Statement.read(model.outlines, text, joiner(join_by))
+    mechanism = model.layout.mechanisms[statement.outline.node]
+    return list(compress(mechanism.labels, meets(statement, mechanism.responses)))
+
+
+def causal_type_table(
+    model: Specification, expression: Expression | None, conditions: Iterable[Expression]
+) -> pd.DataFrame:
+    """The causal types that meet some conditions, with their probability and any value."""
+    layout, types = model.layout, list_causal_types(model)
+    for condition in conditions:
+        met = value_in_cases(layout, types, condition) == 1
+        types = {node: kinds[met] for node, kinds in types.items()}
+    numbers = {"probability": model.values[parameters_of(layout, types)].prod(axis=0)}
+    if expression is not None:
+        numbers["value"] = value_in_cases(layout, types, expression)
+    table = label_types(layout, types)
+    return pd.concat([table, pd.DataFrame(numbers, table.index)], axis=1)
 
 
 def count_causal_types(layout: Layout) -> int:
@@ -63,8 +101,9 @@ def count_causal_types(layout: Layout) -> int:
     return prod(len(mechanism.responses) for mechanism in layout.mechanisms.values())
 
 
-def list_causal_types(layout: Layout) -> Types:
-    """Every combination that the restrictions allow. The first node varies fastest."""
+def list_causal_types(model: Specification) -> Types:
+    """Every combination that can occur. The first node varies fastest."""
+    layout = model.layout
     if (count := count_causal_types(layout)) > MAX_CAUSAL_TYPES:
         raise LimitError(
             f"There are too many causal types to list; the limit is {MAX_CAUSAL_TYPES:,}. "
@@ -73,7 +112,8 @@ def list_causal_types(layout: Layout) -> Types:
     shape = [len(mechanism.responses) for mechanism in layout.mechanisms.values()]
     grid = np.unravel_index(np.arange(count), shape, order="F")
     types = dict(zip(layout.mechanisms, grid, strict=True))
-    allowed = (parameters_of(layout, types) != ABSENT).all(axis=0)
+    numbers = parameters_of(layout, types)
+    allowed = ((numbers != ABSENT) & model.table.possible[numbers]).all(axis=0)
     return {node: kinds[allowed] for node, kinds in types.items()}
 
 
@@ -98,7 +138,7 @@ def label_types(layout: Layout, types: Types) -> pd.DataFrame:
 
 
 def realize(layout: Layout, types: Types, settings: Mapping[str, ArrayLike]) -> Types:
-    """The value of each node in each case, when some nodes are set."""
+    """The place of each node's value in each case, when some nodes are set to places."""
     values: Types = {}
     for node, mechanism in layout.mechanisms.items():
         if node in settings:
@@ -112,8 +152,11 @@ def value_in_cases(layout: Layout, types: Types, expression: Expression) -> NDAr
     """An expression's value in each case."""
 
     def read(variable: Variable) -> NDArray[np.float64]:
-        inner = partial(value_in_cases, layout, types)
-        settings = {name.text: inner(value) for name, value in variable.settings}
-        return realize(layout, types, settings)[variable.name.text].astype(float)
+        settings = {}
+        for name, value in variable.settings:
+            values = value_in_cases(layout, types, value)
+            settings[name.text] = np.searchsorted(layout.domains[name.text].values, values)
+        node = variable.name.text
+        return np.take(layout.domains[node].values, realize(layout, types, settings)[node])
 
     return evaluate(expression, read) + np.zeros(len(next(iter(types.values()))))

@@ -2,92 +2,92 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isnan
-from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cqnb.arrays import Floats
 from cqnb.errors import CqnbError
 from cqnb.graph import DAG
 from cqnb.query.parser import rename
-from cqnb.types.parameters.selection import joined, select, types_meeting
-from cqnb.types.parameters.specification import Specification, Step
+from cqnb.types.circuits.mechanism import every_combination, strides
+from cqnb.types.parameters.layout import Layout
+from cqnb.types.parameters.selection import select
+from cqnb.types.parameters.specification import Specification
+from cqnb.types.parameters.steps import Numbers, Prior, Restriction, Selector, Shares, Step
 
-ModelT = TypeVar("ModelT", bound=Specification)
-Type = tuple[tuple[str, str], ...]  # a node and its label, then those of its conditions
+_Parameter = tuple[tuple[str, str], ...]  # a node and its label, then those of its conditions
 
-_KINDS = {"set_restrictions": "restriction", "set_priors": "prior", "set_parameters": "values"}
-_BY_TYPE = {"labels", "names", "given", "param_set"}
+_KINDS = {Restriction: "restriction", Prior: "prior", Shares: "values"}
 
 
-def carry_over(old: ModelT, dag: DAG, renamed: Mapping[str, str]) -> tuple[ModelT, list[str]]:
+def carry_over(
+    old: Specification, dag: DAG, renamed: Mapping[str, str]
+) -> tuple[Specification, list[str]]:
     """The model on another graph, and a note on each part that could not follow."""
-    before = type(old).of(old.dag, old.listed_types)
+    before = old.with_steps([])
     translator = _Translator(before, dag.projection(), renamed)
+    values = {renamed.get(node, node): domain.levels for node, domain in old.declared.items()}
+    values = {node: levels for node, levels in values.items() if node in translator.dag.nodes}
     notes, listed = [], {}
     for node, labels in old.listed_types.items():
         try:
             listed[translator.node(node)] = [translator.label(node, label) for label in labels]
         except CqnbError as error:
             notes.append(f"Dropped the list of {node}'s types. {error}")
-    new = type(old).of(dag, listed)
+    new = Specification.of(dag, values, listed, old.options.get("conditioning", "default"))
     for step in old.steps:
         for node, part in _by_node(before, step):
             try:
-                new = new.apply([translator.step(part)])
+                new = new.after(translator.step(step, part))
             except CqnbError as error:
                 reason = getattr(error, "reason", error)
-                notes.append(f"Dropped the {_KINDS[step.method]} on {node}. {reason}")
-        before = before.apply([step])
+                notes.append(f"Dropped the {_KINDS[type(step)]} on {node}. {reason}")
+        before = before.after(step)
     return new, notes
 
 
-def _by_node(model: Specification, step: Step) -> Iterator[tuple[str, Step]]:
-    """Split a step by node. Types that it picks one by one are listed as ``Type``s."""
-    method, arguments = step
-    layout = model.unrestricted
-    key = next((key for key in ("alphas", "values") if key in arguments), None)
-    numbers = arguments.get(key or "", 1)
-    if not (isinstance(numbers, list | dict) or arguments.keys() & _BY_TYPE):
-        if "statement" in arguments:
-            for text in arguments["statement"]:
-                node = types_meeting(layout, text, "|")[0].node
-                yield node, Step(method, arguments | {"statement": [text]})
-        elif "node" in arguments:
-            yield from ((n, Step(method, arguments | {"node": [n]})) for n in arguments["node"])
+def _by_node(
+    model: Specification, step: Step
+) -> Iterator[tuple[str, Selector | dict[_Parameter, float]]]:
+    """Split a step by node: into selectors or, if it picks types one by one, into their numbers."""
+    selector, numbers, items = step.selector, _numbers(step), select(model.outlines, step)
+    by_type = (selector.labels, selector.names, selector.given, selector.param_set) != (None,) * 4
+    if by_type or isinstance(numbers.values, tuple):
+        value_of = np.full(model.layout.size, np.nan)
+        if isinstance(step, Restriction):
+            value_of[~model.table.kept_by(step, items)] = 0
         else:
-            yield "all nodes", step
-        return
-    if method == "set_restrictions":
-        options = {name: arguments[name] for name in arguments if name != "keep"}
-        among = joined(match.among for match in select(layout, **options))
-        dropped = np.setdiff1d(
-            np.intersect1d(among, model.survivors), model.apply([step]).survivors
-        )
-        chosen, values = dropped, np.zeros(len(dropped))
+            chosen, values = model.table.assigned(numbers, items)
+            value_of[chosen] = values
+        yield from _parameters(model.layout, value_of).items()
+    elif selector.statement is not None:
+        for text, picks in items:
+            yield picks[0][0], replace(selector, statement=(text,))
+    elif selector.node is not None:
+        yield from ((node, replace(selector, node=(node,))) for node in selector.node)
     else:
-        chosen, values = model.assign(numbers, arguments)
-    rest: dict[str, Any] = {
-        name: arguments[name] for name in ("distribution", "normalize") if name in arguments
-    }
-    value_of = np.full(layout.size, np.nan)
-    value_of[chosen] = values
-    for node, types in _types(model, value_of).items():
-        yield node, Step(method, {key or "names": types, **rest})
+        yield "all nodes", selector
 
 
-def _types(model: Specification, value_of: NDArray[np.float64]) -> dict[str, dict[Type, float]]:
-    """Each node's types that have a value. Conditions that make no difference are left out."""
-    layout = model.layout
-    cells: dict[tuple[str, str], dict[Type, float]] = defaultdict(dict)
-    values = iter(value_of[model.survivors].tolist())
+def _numbers(step: Step) -> Numbers:
+    """A step's numbers, or a stand-in if it has none."""
+    match step:
+        case Prior(_, Numbers() as numbers) | Shares(_, numbers):
+            return numbers
+    return Numbers(1.0)
+
+
+def _parameters(layout: Layout, value_of: Floats) -> dict[str, dict[_Parameter, float]]:
+    """Each node's parameters that have a value. Conditions that make no difference are left out."""
+    cells: dict[tuple[str, str], dict[_Parameter, float]] = defaultdict(dict)
+    values = iter(value_of.tolist())
     for group in layout.sets:
         for kind, value in zip(group.types, values, strict=False):
             own = (group.node, layout.mechanisms[group.node].labels[kind])
             cells[own][(own, *group.given)] = value
-    by_node: dict[str, dict[Type, float]] = defaultdict(dict)
+    by_node: dict[str, dict[_Parameter, float]] = defaultdict(dict)
     for own, by_set in cells.items():
         if chosen := {kind: value for kind, value in by_set.items() if not isnan(value)}:
             first, *others = chosen.values()
@@ -111,29 +111,35 @@ class _Translator:
 
     def label(self, node: str, label: str) -> str:
         """The same type's label, which changes when a new name reorders the parents."""
-        before = [self.renamed.get(parent, parent) for parent in self.old.parents(node)]
+        outline = self.old.outlines[node]
+        before = [self.renamed.get(parent, parent) for parent in outline.parents]
         after = self.dag.parents(self.node(node))
         if set(before) != set(after):
             raise CqnbError(f"{self.node(node)} now has other parents, and so other types.")
-        places = [before.index(parent) for parent in after]
-        return "".join(
-            label[sum((setting >> j & 1) << place for j, place in enumerate(places))]
-            for setting in range(len(label))
+        if tuple(before) == after:
+            return label
+        order, sizes = list(map(before.index, after)), np.array(outline.parent_sizes)
+        settings = every_combination(sizes[order].tolist()) @ np.take(
+            strides(sizes.tolist()), order
         )
+        return "".join(label[setting] for setting in settings)
 
-    def parameter(self, kind: Type) -> str:
-        return "_".join(f"{self.node(node)}.{self.label(node, label)}" for node, label in kind)
+    def name(self, parameter: _Parameter) -> str:
+        return "_".join(f"{self.node(node)}.{self.label(node, label)}" for node, label in parameter)
 
-    def step(self, step: Step) -> Step:
-        arguments: dict[str, Any] = {}
-        for name, value in step.arguments.items():
-            if name == "statement":
-                value = [rename(text, self.renamed) for text in value]
-            elif name == "node":
-                value = list(map(self.node, value))
-            elif name == "names":
-                value = list(map(self.parameter, value))
-            elif isinstance(value, dict):
-                value = {self.parameter(kind): each for kind, each in value.items()}
-            arguments[name] = value
-        return Step(step.method, arguments)
+    def step(self, step: Step, part: Selector | dict[_Parameter, float]) -> Step:
+        """One node's part of a step."""
+        if isinstance(part, Selector):
+            statement = part.statement and tuple(rename(s, self.renamed) for s in part.statement)
+            nodes = part.node and tuple(map(self.node, part.node))
+            return replace(step, selector=replace(part, statement=statement, node=nodes))
+        selector = Selector(names=tuple(map(self.name, part)))
+        numbers = Numbers(tuple(part.values()), by_name=True)
+        match step:
+            case Prior(_, str(distribution)):
+                return Prior(selector, distribution)
+            case Prior():
+                return Prior(selector, numbers)
+            case Shares():
+                return Shares(selector, numbers, step.normalize)
+        return Restriction(selector)

@@ -1,196 +1,211 @@
-"""Choosing parameters by statement, label, name, node, set or condition."""
+"""What a selector picks, worked out and checked without listing the model's types."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial, reduce
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from cqnb.errors import CqnbError, unknown
+from cqnb.types.circuits.mechanism import type_labels
+from cqnb.types.parameters.criteria import WILDCARD, Criterion, Pattern, Statement, meets
+from cqnb.types.parameters.outline import Outline, Outlines, outline_of
+from cqnb.types.parameters.responses import Rule, count_all_types, list_types
+from cqnb.types.parameters.steps import Restriction, Selector, Step
 
-from cqnb.checks import texts
-from cqnb.errors import CqnbError, listing, unknown
-from cqnb.graph import quote
-from cqnb.query.binding import Binder, joiner
-from cqnb.query.syntax import Number, Variable, evaluate, variables
-from cqnb.types.circuits.mechanism import Mechanism
-from cqnb.types.parameters.layout import Layout, ParameterSet
-
-
-class Match(NamedTuple):
-    """The parameters that one item of a selector picks, and those among which it picked."""
-
-    item: str
-    chosen: NDArray[np.intp]
-    among: NDArray[np.intp]
+_Given = tuple[tuple[str, Pattern], ...]
+_SUGGESTED = 256  # the most types of a node to search for a mistyped name
 
 
-def selectors(**given: Any) -> dict[str, Any]:
-    """The selectors that were used, as plain lists of text. Labels are listed by node."""
-    used = {name: value for name, value in given.items() if value is not None}
-    if "labels" in used and not isinstance(used["labels"], Mapping):
-        if "node" not in used:
-            raise CqnbError("Say whose labels these are, as in labels={'Y': ['01']}.")
-        used["labels"] = dict.fromkeys(texts("node", used.pop("node")), used["labels"])
-    if len(used.keys() & {"statement", "labels", "names"}) > 1:
-        raise CqnbError("Choose types in one way only: by statement, by labels or by names.")
-    for name, value in used.items():
-        if name == "labels":
-            used[name] = {node: texts(name, labels) for node, labels in value.items()}
-        else:
-            used[name] = joiner(value) if name == "join_by" else texts(name, value)
-    return used
+@dataclass(frozen=True)
+class Pick:
+    """The types of ``node`` that meet ``criterion``, where other nodes have the ``given`` types.
 
-
-def select(
-    layout: Layout,
-    *,
-    statement: Sequence[str] | None = None,
-    labels: Mapping[str, Sequence[str]] | None = None,
-    names: Sequence[str] | None = None,
-    node: Sequence[str] | None = None,
-    param_set: Sequence[str] | None = None,
-    given: Sequence[str] | None = None,
-    join_by: str = "|",
-) -> list[Match]:
-    """One match for each item, in the order listed. An item that matches nothing is an error."""
-    filters = [
-        [Match(item, found := rule(layout, item), found) for item in items]
-        for rule, items in ((_in_set, param_set), (_given, given), (_of_node, node))
-        if items is not None
-    ]
-    if statement is not None:
-        matches = [_by_statement(layout, text, join_by) for text in statement]
-    elif labels is not None:
-        matches = [_by_label(layout, name, text) for name in labels for text in labels[name]]
-    elif names is not None:
-        matches = _by_names(layout, names)
-    else:
-        everything = np.arange(layout.size)
-        matches = filters.pop(0) if filters else [Match("all", everything, everything)]
-    for others in filters:
-        allowed = joined(other.chosen for other in others)
-        matches = [
-            Match(item, chosen[np.isin(chosen, allowed)], np.intersect1d(among, allowed))
-            for item, chosen, among in matches
-        ]
-    for match in matches:
-        if not len(match.chosen):
-            raise CqnbError(f"No type matches {match.item!r}. See model.parameters for the types.")
-    return matches
-
-
-def joined(numbers: Iterable[NDArray[np.intp]]) -> NDArray[np.intp]:
-    return np.concatenate([np.empty(0, dtype=np.intp), *numbers])
-
-
-def types_meeting(layout: Layout, text: str, join_by: str) -> tuple[Mechanism, NDArray[np.bool_]]:
-    """The node that a statement is about, and which of its types meet it.
-
-    A parent that is left out takes each value in turn, the same one across the whole statement.
+    A part that is None is left open.
     """
-    binder = Binder(text, layout.domains)
-    statement = binder.statement()
-    if not (readings := list(variables(statement))):
-        binder.refuse("Say which node's types you mean, as in Y[X=1] < Y[X=0].", 0)
-    mechanism = layout.mechanisms[readings[0].name.text]
-    for reading in readings:
-        _check_reading(binder, mechanism, reading)
-    always_set = set.intersection(*({name.text for name, _ in r.settings} for r in readings))
-    free = [parent for parent in mechanism.parents if parent not in always_set]
 
-    def responses(others: dict[str, int], reading: Variable) -> NDArray[np.float64]:
-        values = others | {name.text: int(value == Number(1)) for name, value in reading.settings}
-        parents = [values[parent] for parent in mechanism.parents]
-        return mechanism.respond(np.arange(len(mechanism.responses)), parents).astype(float)
+    node: str | None = None
+    criterion: Criterion | None = None
+    given: _Given = ()
 
-    verdicts = (
-        evaluate(statement, partial(responses, dict(zip(free, values, strict=True)))) == 1
-        for values in product((0, 1), repeat=len(free))
-    )
-    return mechanism, reduce(np.logical_or if join_by == "|" else np.logical_and, verdicts)
+    def criteria_for(self, node: str) -> list[Criterion]:
+        own = [self.criterion] if self.criterion and node == self.node else []
+        return [*own, *(pattern for other, pattern in self.given if other == node)]
+
+    def narrowed(self, other: "Pick") -> "Pick | None":
+        """This pick within the nodes and sets of another, if they have any in common."""
+        pairs = product(self.given, other.given)
+        clash = any(a == b and not first.overlaps(second) for (a, first), (b, second) in pairs)
+        if clash or len({self.node, other.node} - {None}) > 1:
+            return None
+        return Pick(self.node or other.node, self.criterion, self.given + other.given)
 
 
-def _check_reading(binder: Binder, mechanism: Mechanism, reading: Variable) -> None:
-    node = quote(mechanism.node)
-    if reading.name.text != mechanism.node:
-        reason = f"A statement is about one node only, here {node}. Write one for each node."
-        binder.refuse(reason, reading.start)
-    for name, value in reading.settings:
-        if name.text not in mechanism.parents:
-            parents = listing(map(quote, mechanism.parents)) or "none"
-            reason = f"{quote(name.text)} is not a parent of {node}. Its parents: {parents}."
-            binder.refuse(reason, name.start)
-        if not isinstance(value, Number):
-            binder.refuse("In a statement about types, set each parent to 0 or 1.", value.start)
+class Item(NamedTuple):
+    """One item of a selector. Each of its picks comes with the node that holds its parameters."""
+
+    text: str
+    picks: list[tuple[str, Pick]]
 
 
-def _with_types(item: str, mechanism: Mechanism, types: Any) -> Match:
-    return Match(item, np.sort(mechanism.index[..., types], axis=None), mechanism.index.ravel())
+def select(outlines: Outlines, step: Step) -> list[Item]:
+    """The items of a step's selector, in the order listed. One that matches nothing is an error."""
+    is_restriction = isinstance(step, Restriction)
+    join = step.join if isinstance(step, Restriction) else step.selector.join_by or "|"
+    first, *filters = _parts(outlines, step.selector, join) or [[("all", Pick())]]
+    items = []
+    for text, pick in first:
+        picks = [pick]
+        for part in filters:
+            picks = [both for a, (_, b) in product(picks, part) if (both := a.narrowed(b))]
+        held = [pair for each in picks for pair in _holders(outlines, each, is_restriction)]
+        if not held:
+            raise _no_match(text)
+        items.append(Item(text, held))
+    return items
 
 
-def _by_statement(layout: Layout, text: str, join_by: str) -> Match:
-    return _with_types(text, *types_meeting(layout, text, join_by))
+def groups(step: Restriction, items: list[Item]) -> list[list[tuple[str, Pick]]]:
+    """The picks that act together. Kept statements must all hold; kept labels and names add up."""
+    if step.selector.statement is not None:
+        return [item.picks for item in items]
+    return [[pair for item in items for pair in item.picks]]
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(re.escape(text.strip()).replace(r"\?", "[01?]"))
+def rules_of(step: Restriction, items: list[Item]) -> list[tuple[str, Rule]] | None:
+    """A restriction as rules for listing nodes, unless it holds in some conditional sets only."""
+    rules = []
+    for group in groups(step, items):
+        criteria = defaultdict(list)
+        for node, pick in group:
+            if pick.given or pick.criterion is None:
+                return None
+            criteria[node].append(pick.criterion)
+        rules += [(node, Rule(tuple(each), step.keep)) for node, each in criteria.items()]
+    return rules
 
 
-def _by_label(layout: Layout, node: str, text: str) -> Match:
-    mechanism, pattern = layout.mechanism(node), _pattern(text)
-    types = np.array([bool(pattern.fullmatch(label)) for label in mechanism.labels])
-    if not types.any():
-        raise CqnbError(unknown(f"type of {node} labelled", text, mechanism.labels[:256]))
-    return _with_types(f"{node}.{text}", mechanism, types)
+def _parts(outlines: Outlines, selector: Selector, join: str) -> list[list[tuple[str, Pick]]]:
+    """The items of each part of a selector that is in use."""
+    parts = []
+    if selector.statement is not None:
+        parts.append([(text, _by_statement(outlines, text, join)) for text in selector.statement])
+    if selector.labels is not None:
+        parts.append([(f"{n}.{text}", _by_label(outlines, n, text)) for n, text in selector.labels])
+    for texts, read in [
+        (selector.names, _by_name),
+        (selector.param_set, _by_set),
+        (selector.given, _by_condition),
+        (selector.node, _by_node),
+    ]:
+        if texts is not None:
+            parts.append([(text, read(outlines, text)) for text in texts])
+    return parts
 
 
-def _by_names(layout: Layout, names: Sequence[str]) -> list[Match]:
-    exact = {name: number for number, name in enumerate(layout.names)}
-    matches = []
-    for name in names:
-        chosen = np.array([exact[name]]) if name in exact else _by_loose_name(layout, name)
-        bounds = [layout.starts[group : group + 2] for group in np.unique(layout.set_of[chosen])]
-        matches.append(Match(name, chosen, joined(np.arange(*pair) for pair in bounds)))
-    return matches
+def _holders(outlines: Outlines, pick: Pick, either_way: bool) -> Iterator[tuple[str, Pick]]:
+    """The nodes whose parameters a pick names.
+
+    A restriction rules out combinations of types, so it may name its nodes ``either_way`` round.
+    """
+    named = {node for node, _ in pick.given}
+    if pick.node is None:
+        for node, outline in outlines.items():
+            if named <= set(outline.conditions):
+                yield node, replace(pick, node=node)
+    elif pick.node not in named:
+        for node in [pick.node, *named] if either_way else [pick.node]:
+            if named | {pick.node} <= {node, *outlines[node].conditions}:
+                yield node, pick
 
 
-def _by_loose_name(layout: Layout, name: str) -> NDArray[np.intp]:
-    """A name with wildcards, or with its conditions in another order or left out."""
-    for node in layout.mechanisms:
-        if found := re.fullmatch(re.escape(node) + r"\.([01?]+)((?:_.+)?)", name.strip()):
-            chosen = _by_label(layout, node, found[1]).chosen
-            for condition in re.findall(r"_(.+?\.[01?]+)(?=_|$)", found[2]):
-                chosen = np.intersect1d(chosen, _given(layout, condition))
-            if len(chosen) and re.fullmatch(r"(_.+\.[01?]+)?", found[2]):
-                return chosen
-    raise CqnbError(unknown("parameter", name, layout.names[:5000]))
+def _by_statement(outlines: Outlines, text: str, join: str) -> Pick:
+    statement = Statement.read(outlines, text, join)
+    sample = statement if statement.outline.listed else statement.without_other_parents()
+    if count_all_types(sample.outline) and not meets(sample, list_types(sample.outline)).any():
+        raise _no_match(text)
+    return Pick(statement.outline.node, statement)
 
 
-def _of_sets(layout: Layout, wanted: Iterable[bool]) -> NDArray[np.intp]:
-    return np.flatnonzero(np.fromiter(wanted, dtype=bool)[layout.set_of])
+def _by_label(outlines: Outlines, node: str, text: str) -> Pick:
+    outline = outline_of(outlines, node)
+    if not _names_a_type(outline, text.strip()):
+        raise CqnbError(unknown(f"type of {node} labelled", text, _some_labels(outline)))
+    return Pick(node, Pattern(text.strip()))
 
 
-def _of_node(layout: Layout, node: str) -> NDArray[np.intp]:
-    return np.sort(layout.mechanism(node).index, axis=None)
+def _by_name(outlines: Outlines, name: str) -> Pick:
+    """A name such as ``Y.01_X.0``. Its conditions may come in any order, or be left out."""
+    for (node, pattern), *given in _readings(outlines, name.strip(), "_"):
+        pick = Pick(node, pattern, tuple(given))
+        if any(_holders(outlines, pick, either_way=True)):
+            return pick
+    raise CqnbError(unknown("parameter", name, _some_names(outlines, list(outlines))))
 
 
-def _in_set(layout: Layout, name: str) -> NDArray[np.intp]:
-    pattern = _pattern(name)
-    found = _of_sets(layout, (bool(pattern.fullmatch(group.name)) for group in layout.sets))
-    if not len(found):
-        raise CqnbError(unknown("parameter set", name, (group.name for group in layout.sets)))
-    return found
+def _by_set(outlines: Outlines, name: str) -> Pick:
+    """A name such as ``Y``, or ``Y.X.0`` where Y is conditioned on X."""
+    if (text := name.strip()) in outlines:
+        return Pick(text)
+    for node, rest in _after_a_node(outlines, text):
+        for given in _readings(outlines, rest, r"\."):
+            if {other for other, _ in given} <= set(outlines[node].conditions):
+                return Pick(node, None, given)
+    known = [
+        ".".join([node, *(f"{c}.…" for c in each.conditions)]) for node, each in outlines.items()
+    ]
+    raise CqnbError(unknown("parameter set", name, known))
 
 
-def _given(layout: Layout, text: str) -> NDArray[np.intp]:
-    patterns = list(map(_pattern, re.split(r"(?<=[01?])\s*,", text)))
+def _by_condition(outlines: Outlines, text: str) -> Pick:
+    """Types such as ``X.0, M.01``."""
+    confounded = {n for node, o in outlines.items() if o.conditions for n in (node, *o.conditions)}
+    for given in _readings(outlines, text.strip(), r"\s*,\s*"):
+        if {node for node, _ in given} <= confounded:
+            return Pick(None, None, given)
+    raise CqnbError(unknown("parameter set given", text, _some_names(outlines, sorted(confounded))))
 
-    def meets(group: ParameterSet) -> bool:
-        return all(any(map(pattern.fullmatch, group.conditions)) for pattern in patterns)
 
-    if not len(found := _of_sets(layout, map(meets, layout.sets))):
-        known = dict.fromkeys(", ".join(group.conditions) for group in layout.sets if group.given)
-        raise CqnbError(unknown("parameter set given", text, known))
-    return found
+def _by_node(outlines: Outlines, node: str) -> Pick:
+    return Pick(outline_of(outlines, node).node)
+
+
+def _readings(outlines: Outlines, text: str, separator: str) -> Iterator[_Given]:
+    """Each way to read text as nodes with labels. Names may hold dots, digits and separators."""
+    for node, rest in _after_a_node(outlines, text):
+        label, rest = rest[: outlines[node].width], rest[outlines[node].width :]
+        if not _names_a_type(outlines[node], label):
+            continue
+        if not rest:
+            yield ((node, Pattern(label)),)
+        elif gap := re.match(separator, rest):
+            for others in _readings(outlines, rest[gap.end() :], separator):
+                yield ((node, Pattern(label)), *others)
+
+
+def _after_a_node(outlines: Outlines, text: str) -> Iterator[tuple[str, str]]:
+    """Each node that text starts with, and what follows the dot after it."""
+    for dot in re.finditer(r"\.", text):
+        if text[: dot.start()] in outlines:
+            yield text[: dot.start()], text[dot.end() :]
+
+
+def _names_a_type(outline: Outline, text: str) -> bool:
+    if not outline.is_label(text, WILDCARD):
+        return False
+    if outline.listed is None or text in outline.listed:
+        return True
+    return bool(meets(Pattern(text), list_types(outline)).any())
+
+
+def _some_labels(outline: Outline) -> Sequence[str]:
+    return type_labels(list_types(outline)[:_SUGGESTED]) if count_all_types(outline) else ()
+
+
+def _some_names(outlines: Outlines, nodes: Sequence[str]) -> list[str]:
+    return [f"{node}.{label}" for node in nodes[:100] for label in _some_labels(outlines[node])]
+
+
+def _no_match(text: str) -> CqnbError:
+    return CqnbError(f"No type matches {text!r}. See model.parameters for the types.")

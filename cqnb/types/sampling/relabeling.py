@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from cqnb.types.circuits.mechanism import ABSENT, Mechanism
+from cqnb.types.circuits.mechanism import ABSENT, Mechanism, strides
 from cqnb.types.parameters.layout import Layout
 
 Permutation = NDArray[np.intp]
@@ -58,8 +58,11 @@ def _permutation(layout: Layout, nodes: set[str]) -> Permutation:
 
 def _mirror(mechanism: Mechanism, nodes: set[str]) -> Permutation:
     """Each type's counterpart. A type whose counterpart is ruled out stays as it is."""
-    flipped = sum(1 << j for j, parent in enumerate(mechanism.parents) if parent in nodes)
-    settings = np.arange(mechanism.responses.shape[1]) ^ flipped
-    mirrored = mechanism.responses[:, settings] ^ np.uint8(mechanism.node in nodes)
+    places, sizes = mechanism.settings, np.array(mechanism.parent_sizes, dtype=np.intp)
+    flipped = np.array([parent in nodes for parent in mechanism.parents], dtype=bool)
+    steps = np.array(strides(mechanism.parent_sizes), dtype=np.intp)
+    mirrored = mechanism.responses[:, np.where(flipped, sizes - 1 - places, places) @ steps]
+    if mechanism.node in nodes:
+        mirrored = mechanism.size - 1 - mirrored
     kinds = {row.tobytes(): kind for kind, row in enumerate(mechanism.responses)}
     return np.array([kinds.get(row.tobytes(), kind) for kind, row in enumerate(mirrored)])

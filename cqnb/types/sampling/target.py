@@ -11,23 +11,21 @@ from cqnb.errors import LimitError
 from cqnb.tables import MISSING
 from cqnb.types.data.likelihood import Factors
 from cqnb.types.parameters.dirichlet import dirichlet
-from cqnb.types.parameters.specification import Specification
+from cqnb.types.parameters.specification import MAX_SAMPLED, Specification
 from cqnb.types.sampling.kernel import Problem, advance
 from cqnb.types.sampling.relabeling import relabelings
 
-MAX_PARAMETERS = 5000
 STEP = 0.5  # accepted about 95% of the time in small models
 _LEAST_ALPHA = 1e-3  # smaller ones do not lengthen trajectories further
 
 
 def check_size(model: Specification) -> None:
-    if model.layout.size > MAX_PARAMETERS:
+    if model.layout.size > MAX_SAMPLED:
         largest = max(model.layout.mechanisms.values(), key=lambda mechanism: mechanism.index.size)
         raise LimitError(
-            f"Updating takes up to {MAX_PARAMETERS:,} parameters, and this model has "
-            f"{model.layout.size:,}, most of them at {largest.node!r}. Rule out types with "
-            "set_restrictions (monotonic effects leave 168 of 65,536), or remove an arrow or "
-            "a confound."
+            f"Updating takes up to {MAX_SAMPLED:,} parameters, and this model has "
+            f"{model.layout.size:,}, most of them at {largest.node!r}. Use method='regression', "
+            "which needs no types."
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cqnb.checks import generator, whole
 from cqnb.errors import CqnbError
-from cqnb.model import Model
+from cqnb.model.model import Model
 from cqnb.tables import MAX_CASES, MISSING
 from cqnb.types.data.cases import Cases
 from cqnb.widgets.workbench import assumptions
@@ -43,7 +43,7 @@ def allow_type(state: State, node: str, label: str, allowed: bool) -> Changes:
     if not allowed:
         return _assuming(state, state.unsigned_model.set_restrictions(names=name))
     model = assumptions.allowing(state.unsigned_model, name)
-    if label not in assumptions.signed(model, state.document.signs).layout.mechanism(node).labels:
+    if label not in assumptions.signed(model, state.document.signs).nodal_types[node]:
         raise CqnbError(
             f"Type {label} is ruled out by the sign of an arrow into {node}, or by a restriction "
             "listed below. Remove that first."
@@ -78,7 +78,7 @@ def set_count(
         cases = cases.where((cases.values != row).any(axis=1))
     added = 1 if count is None else whole("A count", count)
     whole("The number of cases", cases.size + added, limit=MAX_CASES)
-    return _counting(state, cases + Cases(cases.nodes, row[None], np.array([added])))
+    return _counting(state, cases + Cases(cases.domains, row[None], np.array([added])))
 
 
 def simulate(state: State, cases: int, truth: str) -> Changes:
@@ -114,7 +114,13 @@ def _counting(state: State, cases: Cases, **extras: object) -> Changes:
     if len(set(columns)) < len(columns):  # a new node has the name that a renamed one left behind
         return _setting(state, counts=Dataset(cases).store() | extras, links={})
     return _setting(
-        state, counts=Dataset(Cases(columns, cases.values, cases.counts)).store() | extras
+        state,
+        counts=Dataset(
+            Cases(
+                dict(zip(columns, cases.domains.values(), strict=True)), cases.values, cases.counts
+            )
+        ).store()
+        | extras,
     )
 
 

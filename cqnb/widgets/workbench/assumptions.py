@@ -1,16 +1,18 @@
 """A model's restrictions, priors and parameter values, in a form that the editor can store."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.graph.structure import Pair
-from cqnb.model import Model, make_model
+from cqnb.model.model import Model, make_model
 from cqnb.query.named import decreasing, increasing
 from cqnb.query.parser import parse
-from cqnb.types.parameters.specification import Step
+from cqnb.types.parameters.records import from_record, to_record
+from cqnb.types.parameters.steps import Prior, Restriction, Selector, Step
 
 Stored: TypeAlias = dict[str, Any]
 Signs: TypeAlias = Mapping[Pair, str]
@@ -20,10 +22,11 @@ _RULED_OUT_BY = {"+": decreasing, "-": increasing}
 
 def store(model: Model) -> Stored | None:
     """The model's steps with the graph that they were written for, or None if it has none."""
-    if not (model.steps or model.listed_types):
+    if not (options := model.specification.options) and not model.steps:
         return None
-    graph, steps = bare(model.dag).statement, [list(step) for step in model.steps]
-    return {"graph": graph, "types": model.listed_types, "steps": steps, "renamed": {}}
+    graph, steps = bare(model.dag).statement, list(map(to_record, model.steps))
+    types = options.pop("nodal_types", {})
+    return {"graph": graph, "types": types, "steps": steps, "renamed": {}, **options}
 
 
 def bare(dag: DAG) -> DAG:
@@ -37,8 +40,9 @@ def restore(stored: Stored | None, dag: DAG) -> tuple[Model, list[str]]:
         return make_model(dag), []
     written_for = DAG(stored["graph"])
     same = written_for == dag and not stored["renamed"]
-    plain = make_model(dag if same else written_for, nodal_types=stored["types"])
-    model = plain.apply(stored["steps"])
+    options = {name: stored[name] for name in ("values", "conditioning") if name in stored}
+    plain = make_model(dag if same else written_for, nodal_types=stored["types"], **options)
+    model = with_steps(plain, map(from_record, stored["steps"]))
     return (model, []) if same else model.with_dag(dag, stored["renamed"])
 
 
@@ -50,6 +54,8 @@ def follow(stored: Stored, dag: DAG, renamed: Mapping[str, str]) -> tuple[Stored
     try:
         model, notes = restore(waiting, dag)
     except CqnbError:
+        return waiting, []
+    if None in model.specification.type_counts.values():
         return waiting, []
     return store(model), notes
 
@@ -74,8 +80,9 @@ def take_apart(model: Model) -> tuple[Stored | None, Signs]:
     signs: dict[Pair, str] = {}
     others = []
     for step in model.steps:
-        is_plain = step.method == "set_restrictions" and step.arguments.keys() == {"statement"}
-        if is_plain and (meaning := meanings.get(parse(step.arguments["statement"][0]))):
+        texts = step.selector.statement
+        is_plain = texts and step == Restriction(Selector(statement=texts))
+        if texts and is_plain and (meaning := meanings.get(parse(texts[0]))):
             signs[meaning[0]] = meaning[1]
         else:
             others.append(step)
@@ -93,29 +100,29 @@ def simulated_world(world: Stored) -> Model:
     return model.set_parameters(model.draw_parameters(world["seed"]).to_numpy())
 
 
-def with_steps(model: Model, steps: Sequence[Step], dag: DAG | None = None) -> Model:
+def with_steps(model: Model, steps: Iterable[Step], dag: DAG | None = None) -> Model:
     """The same graph and types with other steps."""
-    return make_model(model.dag if dag is None else dag, nodal_types=model.listed_types).apply(
-        steps
-    )
+    plain = make_model(model.dag if dag is None else dag, **model.specification.options)
+    return Model(plain.specification.after(*steps))
 
 
 def allowing(model: Model, name: str) -> Model:
     """The model without the restrictions that rule a type out by its name."""
 
     def steps() -> Iterator[Step]:
-        for method, arguments in model.steps:
-            if method != "set_restrictions" or name not in arguments.get("names", ()):
-                yield Step(method, arguments)
-            elif rest := [other for other in arguments["names"] if other != name]:
-                yield Step(method, arguments | {"names": rest})
+        for step in model.steps:
+            names = step.selector.names or ()
+            if not isinstance(step, Restriction) or name not in names:
+                yield step
+            elif rest := tuple(other for other in names if other != name):
+                yield replace(step, selector=replace(step.selector, names=rest))
 
     return with_steps(model, list(steps()))
 
 
 def without_idle_priors(model: Model) -> Model:
     """The same model without the priors that later ones have replaced."""
-    free = with_steps(model, [step for step in model.steps if step.method == "set_priors"])
+    free = with_steps(model, [step for step in model.steps if isinstance(step, Prior)])
     kept, priors = list(model.steps), list(free.steps)
     for step in free.steps:
         fewer = priors.copy()

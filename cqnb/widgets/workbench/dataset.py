@@ -12,6 +12,7 @@ from cqnb import tables
 from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.graph.names import as_name
+from cqnb.query.domains import BINARY
 from cqnb.tables import (
     MISSING,
     Counts,
@@ -68,7 +69,13 @@ class Dataset:
     def restore(cls, stored: Mapping[str, Any]) -> Self:
         """The opposite of ``store``."""
         table = np.array(stored["rows"], dtype=np.int64).reshape(-1, len(stored["columns"]) + 1)
-        return cls(Cases(tuple(stored["columns"]), table[:, :-1].astype(np.int8), table[:, -1]))
+        return cls(
+            Cases(
+                dict.fromkeys(stored["columns"], BINARY),
+                table[:, :-1].astype(np.int8),
+                table[:, -1],
+            )
+        )
 
     def store(self) -> dict[str, Any]:
         """The counts, ready for JSON."""
@@ -98,7 +105,7 @@ class Dataset:
                     raise CqnbError(self.unreadable[name])
                 values[:, place] = self.cases.values[:, self.cases.nodes.index(name)]
         seen = (values != MISSING).any(axis=1)
-        return Cases.tally(nodes, values[seen], self.cases.counts[seen])
+        return Cases.tally(dict.fromkeys(nodes, BINARY), values[seen], self.cases.counts[seen])
 
 
 def _binary_columns(

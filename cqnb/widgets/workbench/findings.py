@@ -39,7 +39,7 @@ class Findings:
         if (source, query) not in self._curves:
             if source == "prior":
                 model = self.state.model
-                count = min(4000, max(100, _PRIOR_VALUES // model.layout.size))
+                count = min(4000, max(100, _PRIOR_VALUES // model.specification.layout.size))
                 draws = model.query_draws(query, draws=count, seed=self.state.start.seed)
             else:
                 draws = self.fits[source].query_draws(query)

@@ -114,7 +114,9 @@ class Session:
                     elif not self._describer.busy:
                         self._publish(self._status() | {"share": share})
 
-        return model.update(cases, sampler=sampler, progress=progress, seed=state.start.seed)
+        return model.update(
+            cases, method="types", sampler=sampler, progress=progress, seed=state.start.seed
+        )
 
     def _take(self, part: str) -> Callable[[Task], None]:
         def take(task: Task) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from cqnb.errors import CqnbError
 from cqnb.graph import DAG
-from cqnb.model import Model
+from cqnb.model.model import Model
 from cqnb.types.data.cases import Cases
 from cqnb.widgets.editor import Document
 from cqnb.widgets.workbench import assumptions, questions
@@ -71,7 +71,7 @@ class State:
 
     @cached_property
     def has_model(self) -> bool:
-        return _succeeds(lambda: self.model)
+        return _succeeds(lambda: self.model.specification.layout)
 
     @cached_property
     def has_cases(self) -> bool:

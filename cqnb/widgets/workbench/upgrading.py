@@ -1,6 +1,7 @@
 """Settings of version 1, which keep the prior that was the default when they were saved."""
 
 from cqnb.graph import DAG
+from cqnb.types.parameters.records import from_format_1
 from cqnb.widgets.editor import Document
 from cqnb.widgets.workbench.assumptions import Stored, bare
 
@@ -18,9 +19,4 @@ def with_legacy_prior(from_cell: Stored | None, document: Document) -> Document:
 
 def _upgraded(stored: Stored | None, dag: DAG) -> Stored:
     stored = stored or {"graph": bare(dag).statement, "types": {}, "steps": [], "renamed": {}}
-    legacy = {"distribution": "legacy"}
-    steps = [
-        (method, used | legacy if used.get("distribution") == "default" else used)
-        for method, used in stored["steps"]
-    ]
-    return stored | {"steps": [("set_priors", legacy), *steps]}
+    return stored | {"steps": from_format_1(stored["steps"]), "conditioning": "legacy"}

@@ -17,12 +17,11 @@ from cqnb.charts.style import BLUE
 from cqnb.checks import Seed, generator, one_of, whole
 from cqnb.errors import CqnbError
 from cqnb.graph import DAG
-from cqnb.model import Model
 from cqnb.model.fit import Fit
+from cqnb.model.model import Model
 from cqnb.query.questions import Queries
 from cqnb.tables import Counts
 from cqnb.types.data.cases import Cases
-from cqnb.types.parameters.layout import MAX_PARENTS
 from cqnb.widgets.chart_view import ChartWidget, bundled, explained
 from cqnb.widgets.editor import DagEditor, Document
 from cqnb.widgets.poster import Poster
@@ -36,6 +35,7 @@ from cqnb.widgets.workbench.tabs.queries import card
 from cqnb.widgets.workbench.upgrading import with_legacy_prior
 from cqnb.widgets.workbench.worker import Task
 
+_MAX_PARENTS = 4  # of a binary node whose types can all be listed
 _POSTER_WAIT = 4  # seconds that displaying waits for a fit to put in the still picture
 
 
@@ -87,7 +87,7 @@ class Workbench(ChartWidget):
         editor = DagEditor(
             dag, path=path, height=height, signs=signs, reconcile=self._reconcile,
             upgrade=partial(with_legacy_prior, start.model),
-            compact=True, signs_enabled=True, max_parents=MAX_PARENTS,
+            compact=True, signs_enabled=True, max_parents=_MAX_PARENTS,
         )  # fmt: skip
         self._start = start
         self._following = threading.RLock()  # some kernels handle messages beside a running cell

@@ -1,9 +1,13 @@
 """One node's types in words, with what is assumed and what is learned about each."""
 
+from contextlib import suppress
+from math import inf
 from typing import Any
 
-from cqnb.types.circuits.mechanism import Mechanism
+from cqnb.errors import LimitError
+from cqnb.types.parameters.layout import Layout
 from cqnb.types.parameters.listing import describe_types
+from cqnb.types.parameters.responses import count_all_types
 from cqnb.widgets.workbench import assumptions
 from cqnb.widgets.workbench.findings import Findings
 
@@ -26,9 +30,12 @@ def describe(findings: Findings, chosen: str | None) -> dict[str, Any]:
         view["assumptions"] = list(map(assumptions.in_words, state.stored_model["steps"]))
     if not state.has_model:
         return view
-    mechanism = state.model.unrestricted.mechanism(node)
-    if len(mechanism.responses) > _MOST_TYPES:  # then leave out those that are ruled out
-        mechanism = state.model.layout.mechanism(node)
+    model = state.model.specification
+    layout = model.layout
+    if (count_all_types(model.outlines[node]) or inf) <= _MOST_TYPES:  # show the ruled-out ones too
+        with suppress(LimitError):
+            layout = model.with_steps([]).layout
+    mechanism = layout.mechanism(node)
     parents, count = " and ".join(mechanism.parents), len(mechanism.responses)
     view["about"] = (
         f"Each case has one type, which says how its {node} responds to {parents}."
@@ -43,11 +50,11 @@ def describe(findings: Findings, chosen: str | None) -> dict[str, Any]:
     footnote = "Untick a type to rule it out. A prior weight counts like that many cases of it."
     if conditions:
         footnote += f" Shares are averaged over the types of {conditions}."
-    return view | {"types": _types(findings, mechanism), "footnote": footnote}
+    return view | {"types": _types(findings, layout, node), "footnote": footnote}
 
 
-def _types(findings: Findings, mechanism: Mechanism) -> list[dict[str, Any]]:
-    node, model, fit = mechanism.node, findings.state.model, findings.fit.value
+def _types(findings: Findings, layout: Layout, node: str) -> list[dict[str, Any]]:
+    model, fit = findings.state.model, findings.fit.value
     # The sets are independent, so the shares at the prior's mean are the prior mean shares.
     prior = findings.state.at_prior_mean.type_shares(node, using="parameters")["mean"]
     posterior = fit.type_shares(node)["mean"] if fit else {}
@@ -61,5 +68,5 @@ def _types(findings: Findings, mechanism: Mechanism) -> list[dict[str, Any]]:
             "prior": prior.get(label, 0.0),
             "posterior": posterior.get(label),
         }
-        for label, words in describe_types(mechanism)["meaning"].items()
+        for label, words in describe_types(layout, node)["meaning"].items()
     ]

@@ -1,0 +1,53 @@
+"""The table of answers, which is the same for every method."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from cqnb.arrays import Floats
+from cqnb.intervals import summarize
+from cqnb.model.result import Draws
+from cqnb.query.questions import Question
+
+
+def answer_table(
+    asked: Sequence[Question], sources: Sequence[Draws], case_levels: Sequence[bool], level: float
+) -> pd.DataFrame:
+    """A row for each question, each source of draws, and each of ``case_levels``."""
+    fractions = [source.fractions(asked) for source in sources]
+    rows = []
+    for (place, question), (source, own), one_case in product(
+        enumerate(asked), zip(sources, fractions, strict=True), case_levels
+    ):
+        above, below = own[place]
+        if one_case:
+            question.for_one_case()
+            values, errors = _for_one_case(above[0], below[0])
+        else:
+            values, errors = _over_draws(question.at_each_draw(above, below))
+        row: dict[str, object] = {
+            "label": question.label,
+            "query": question.query,
+            "given": question.given,
+        }
+        row |= {"using": source.using, "case_level": one_case}
+        row |= {name: float(number) for name, number in summarize(values, level).items()}
+        if errors.size > 1:
+            worth = source.effective_size(errors) if errors.any() else 1
+            row["mcse"] = float(errors.std() / np.sqrt(worth))
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _for_one_case(above: Floats, below: Floats) -> tuple[Floats, Floats]:
+    """The ratio of the means, and each draw's part in its error, to first order."""
+    ratio = above.mean() / below.mean()
+    return np.array([ratio]), (above - ratio * below) / below.mean()
+
+
+def _over_draws(values: Floats) -> tuple[Floats, Floats]:
+    """The values that are defined, and each draw's distance from their mean."""
+    defined = np.isfinite(values)
+    return values[defined], np.where(defined, values - values[defined].mean(), 0)

@@ -1,0 +1,77 @@
+"""Listing one node's types, with the restrictions applied as the list grows."""
+
+from functools import lru_cache
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from cqnb.errors import CqnbError, LimitError
+from cqnb.types.circuits.mechanism import DIGITS, count_values
+from cqnb.types.parameters.criteria import Criterion, Mask, Responses
+from cqnb.types.parameters.outline import Outline
+
+MAX_TYPES = 2**18
+MAX_SETTINGS = 4096
+_MAX_CELLS = 2**25
+_UNPRUNED = 2048  # so few types cost less to keep than to test
+
+
+class Rule(NamedTuple):
+    """Keep only the types that meet one of the criteria or, without ``keep``, none of them."""
+
+    criteria: tuple[Criterion, ...]
+    keep: bool
+
+    def may_allow(self, responses: Responses) -> Mask:
+        may_match, may_fail = zip(*(c.possibilities(responses) for c in self.criteria), strict=True)
+        return np.any(may_match, axis=0) if self.keep else np.all(may_fail, axis=0)
+
+
+def count_all_types(outline: Outline) -> int | None:
+    """The number of a node's types before any restriction, or None if they are too many to list."""
+    if outline.listed is not None:
+        return len(outline.listed)
+    fits = outline.size <= len(DIGITS) and outline.width <= log(MAX_TYPES + 0.5, outline.size)
+    return outline.size**outline.width if fits else None
+
+
+def list_types(outline: Outline, rules: tuple[Rule, ...] = ()) -> Responses:
+    """The responses of the types that the rules allow. The first response varies fastest."""
+    count_values(outline.node, outline.domain)
+    if (responses := _search(outline, rules)) is None:
+        raise LimitError(
+            f"{outline.node!r} has too many types to list: its {len(outline.parents)} parents can "
+            f"be set in {outline.width:,} ways, and the limit is {MAX_TYPES:,} types. "
+            "model.update(data, method='regression') needs no types, and nodal_types= lists those "
+            "of a node whose possible types are known."
+        )
+    if not len(responses):
+        raise CqnbError(f"That would leave {outline.node!r} with no types. Keep at least one.")
+    return responses
+
+
+@lru_cache(maxsize=64)
+def _search(outline: Outline, rules: tuple[Rule, ...]) -> Responses | None:
+    """Choose one response after another, and drop the types that a rule is sure to forbid."""
+    if outline.width > MAX_SETTINGS or not (rules or count_all_types(outline)):
+        return None
+    if outline.listed is not None:
+        places = [list(map(DIGITS.index, label)) for label in outline.listed]
+        return _allowed(np.array(places, dtype=np.uint8), rules)
+    responses = np.empty((1, 0), dtype=np.uint8)
+    while responses.shape[1] < outline.width:
+        if len(responses) > _UNPRUNED:
+            responses = _allowed(responses, rules)
+        count = len(responses) * outline.size
+        if count > MAX_TYPES or count * responses.shape[1] > _MAX_CELLS:
+            return None
+        added = np.arange(outline.size, dtype=np.uint8).repeat(len(responses))
+        responses = np.column_stack([np.tile(responses, (outline.size, 1)), added])
+    return _allowed(responses, rules)
+
+
+def _allowed(responses: Responses, rules: tuple[Rule, ...]) -> Responses:
+    for rule in rules:
+        responses = responses[rule.may_allow(responses)]
+    return responses

@@ -1,0 +1,63 @@
+"""Reading a model's steps as signs on arrows, which is all of them that regression can use."""
+
+import numpy as np
+
+from cqnb.graph.structure import Pair
+from cqnb.query.syntax import variables
+from cqnb.types.parameters.criteria import Statement
+from cqnb.types.parameters.records import to_call
+from cqnb.types.parameters.responses import Rule, count_all_types, list_types
+from cqnb.types.parameters.selection import rules_of, select
+from cqnb.types.parameters.specification import Specification
+from cqnb.types.parameters.steps import Prior, Restriction
+
+
+def arrow_signs(model: Specification) -> dict[Pair, int]:
+    """+1 for an arrow whose effect is never negative, -1 for never positive, and 0 for both."""
+    signs: dict[Pair, int] = {}
+    for step in model.steps:
+        for arrow, sign in (
+            _signs_of(model, step) if isinstance(step, Restriction) else None
+        ) or ():
+            signs[arrow] = sign if signs.get(arrow, sign) == sign else 0
+    return signs
+
+
+def need_for_types(model: Specification) -> str | None:
+    """What the model assumes that only types can express, if anything."""
+    if model.listed_types:
+        return f"the model lists the types of {next(iter(model.listed_types))}"
+    for step in model.steps:
+        if isinstance(step, Restriction) and _signs_of(model, step) is None:
+            return f"{to_call(step):.120} concerns single types"
+        if isinstance(step, Prior) and not step.is_even:
+            return f"{to_call(step):.120} is a prior on single types"
+    return None
+
+
+def _signs_of(model: Specification, step: Restriction) -> list[tuple[Pair, int]] | None:
+    """The signs that a restriction amounts to, or None if it says anything else."""
+    rules = rules_of(step, select(model.outlines, step))
+    if rules is None:
+        return None
+    signs = [_sign(model, node, rule) for node, rule in rules]
+    return [sign for sign in signs if sign] if all(signs) else None
+
+
+def _sign(model: Specification, node: str, rule: Rule) -> tuple[Pair, int] | None:
+    """Compare what a rule keeps with what each sign would, on a node with that one parent."""
+    outline, first = model.outlines[node], rule.criteria[0]
+    if isinstance(first, Statement) and len(outline.parents) > 1:
+        at_every_setting = first.join == ("&" if rule.keep else "|")
+        if not at_every_setting or not all(r.settings for r in variables(first.expression)):
+            return None
+        smaller = first.without_other_parents()
+        outline, rule = smaller.outline, Rule((smaller,), rule.keep)
+    if len(outline.parents) != 1 or not count_all_types(outline):
+        return None
+    responses = list_types(outline)
+    kept, changes = rule.may_allow(responses), np.diff(responses.astype(int))
+    for sign, allowed in [(1, changes >= 0), (-1, changes <= 0), (0, changes == 0)]:
+        if np.array_equal(kept, allowed.all(axis=1)):
+            return (outline.parents[0], node), sign
+    return None
