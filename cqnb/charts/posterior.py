@@ -33,7 +33,10 @@ def density(values: NDArray[np.float64]) -> pd.DataFrame:
     low, high = np.quantile(values, [0.0005, 0.9995], method="nearest")
     if high - low < 1e-9:  # a certainty, drawn as a spike
         return pd.DataFrame({"value": low + np.array([-1e-3, 0, 1e-3]), "density": [0, 1.0, 0]})
-    grid, heights, _ = array_stats.kde(values[(low <= values) & (values <= high)], grid_len=_POINTS)
+    values = values[(low <= values) & (values <= high)]
+    # Silverman's rule has no width when the quartiles coincide.
+    rule = "silverman" if np.ptp(np.quantile(values, [0.25, 0.75])) > 1e-12 else "scott"
+    grid, heights, _ = array_stats.kde(values, bw=rule, grid_len=_POINTS)
     return pd.DataFrame({"value": np.r_[low, grid, high], "density": np.r_[0, heights, 0].round(4)})
 
 

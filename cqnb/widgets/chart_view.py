@@ -1,18 +1,21 @@
 """A widget that shows a chart, or any other result, and redraws it in place with no network."""
 
 from base64 import b64decode, b64encode
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import altair as alt
 import anywidget
+import platformdirs
 import traitlets
 import vl_convert
 from IPython.core.formatters import DisplayFormatter
 
 from cqnb.charts.rendering import picture, specification
 from cqnb.errors import CqnbError
+from cqnb.files import replacing
 from cqnb.widgets.poster import Poster
 
 Result = dict[str, Any]  # the `Result` of js/src/chart/results.ts
@@ -34,7 +37,16 @@ class _VegaLibrary(anywidget.AnyWidget):
 
 @cache
 def _shared_library() -> _VegaLibrary:
-    return _VegaLibrary(source=vl_convert.javascript_bundle("export { vegaEmbed }"))
+    """Bundling takes two seconds, so the result is kept on disk for later kernels."""
+    path = platformdirs.user_cache_path("cqnb") / f"vega-embed-{vl_convert.__version__}.js"
+    with suppress(OSError):
+        return _VegaLibrary(source=path.read_text("utf-8"))
+    source = vl_convert.javascript_bundle("export { vegaEmbed }")
+    with suppress(OSError, CqnbError):  # the home folder may be read-only
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as scratch:
+            scratch.write_text(source, "utf-8")
+    return _VegaLibrary(source=source)
 
 
 class ChartWidget(anywidget.AnyWidget):

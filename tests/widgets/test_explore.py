@@ -1,3 +1,4 @@
+import sys
 from base64 import b64decode
 
 import altair as alt
@@ -95,3 +96,19 @@ def test_views_share_one_library_and_replace_a_closed_one():
     assert ChartView("b").library is first.library
     first.library.close()
     assert ChartView("c").library.comm is not None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the cache ignores XDG_CACHE_HOME.")
+def test_vega_is_bundled_once_for_all_kernels(monkeypatch, tmp_path):
+    def library_in_a_new_kernel(cache):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+        library = ChartView("a").library
+        library.close()
+        return library.source
+
+    ChartView("real").library.close()
+    bundles = iter(["first", "second"])
+    monkeypatch.setattr("vl_convert.javascript_bundle", lambda _: next(bundles))
+    assert library_in_a_new_kernel(tmp_path) == library_in_a_new_kernel(tmp_path) == "first"
+    (tmp_path / "file").touch()
+    assert library_in_a_new_kernel(tmp_path / "file") == "second"  # nowhere to keep it
