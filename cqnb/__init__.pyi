@@ -8,6 +8,7 @@ from .design import wide_or_deep as wide_or_deep
 from .errors import CqnbError as CqnbError
 from .errors import LimitError as LimitError
 from .errors import ParseError as ParseError
+from .estimates import stack_estimates as stack_estimates
 from .graph import DAG as DAG
 from .model.beliefs import query_models as query_models
 from .model.fit import ConvergenceError as ConvergenceError

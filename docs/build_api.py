@@ -11,7 +11,21 @@ from pathlib import Path
 import cqnb
 
 PAGE = Path(__file__).with_name("api.md")
-INTRODUCTION = "Every public name, from its docstring. `make api` rebuilds this page."
+INTRODUCTION = (
+    "Every public name, from its docstring. What is not listed here or shown in the manual is "
+    "internal, and may change. `make api` rebuilds this page.\n\n"
+    "Graphs and queries name the cause first, as an arrow does: `ate(x, y)`. Functions of a table "
+    "name the outcome first, as a regression formula does: `(data, outcome, treatment)`."
+)
+# Members that other files of the package call, but that are not for users.
+INTERNAL = {
+    "DAG": {"arrows_from", "node", "ordered", "path_edges", "select", "without"},
+    "DagEditor": {"open"},
+    "Design": {"randomizer"},
+    "Method": {"between", "candidates", "needs_tuning", "smooth"},
+    "PotentialOutcomes": {"assigned", "require_known", "revealed", "variable", "visible"},
+    "Workbench": {"poster"},
+}
 HEADING = re.compile(r"^(.+)\n-{3,}\n", re.MULTILINE)
 DEFINITION = re.compile(r"^(\w.*)\n {4}", re.MULTILINE)
 
@@ -66,10 +80,11 @@ def entry(title, value, level):
 
 def members(cls):
     """The documented methods and properties that ``cls`` has from cqnb's own classes."""
-    found = {}
-    for base in reversed([base for base in cls.__mro__ if is_ours(base)]):
+    found, bases = {}, [base for base in cls.__mro__ if is_ours(base)]
+    internal = set().union(*(INTERNAL.get(base.__name__, ()) for base in bases))
+    for base in reversed(bases):
         for name, member in vars(base).items():
-            if name.startswith("_"):
+            if name.startswith("_") or name in internal:
                 continue
             if isinstance(member, functools.cached_property):
                 member = property(member.func)
