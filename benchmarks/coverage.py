@@ -127,7 +127,7 @@ def covered(setting: Setting, data_sets: int, prior: str = "default") -> float:
     for seed in range(data_sets):
         counts = np.random.default_rng(seed).multinomial(setting.n, population["share"])
         data = population.assign(count=counts).groupby(list(model.nodes))["count"].sum()
-        fit = model.update(data.reset_index(), seed=seed, progress=False)
+        fit = model.update(data.reset_index(), method="types", seed=seed, progress=False)
         answer = fit.query("Y[X=1] - Y[X=0]").iloc[0]
         if answer["cred_low"] <= truth <= answer["cred_high"]:
             hits += 1

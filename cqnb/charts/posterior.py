@@ -30,7 +30,9 @@ def density(values: NDArray[np.float64]) -> pd.DataFrame:
     from arviz_stats.base import array_stats  # slow to load, and most charts do without it
 
     values = values[np.isfinite(values)]
-    low, high = np.quantile(values, [0.0005, 0.9995], method="nearest")
+    low, lower, upper, high = np.quantile(values, [0.0005, 0.05, 0.95, 0.9995], method="nearest")
+    reach = max(2 * (upper - lower), 2)  # a ratio's long tail would squeeze the rest to a line
+    low, high = max(low, lower - reach), min(high, upper + reach)
     if high - low < 1e-9:  # a certainty, drawn as a spike
         return pd.DataFrame({"value": low + np.array([-1e-3, 0, 1e-3]), "density": [0, 1.0, 0]})
     values = values[(low <= values) & (values <= high)]

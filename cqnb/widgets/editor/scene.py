@@ -52,5 +52,5 @@ def _warning(dag: DAG, node: str, max_parents: int | None) -> dict[str, str]:
     types = f"{2**2**parents:,}" if parents <= _MOST_PARENTS_COUNTED else f"2^(2^{parents})"
     return {
         "warning": f"{node} has {parents} parents, and so {types} types. "
-        f"Keep to {max_parents} if you want to fit a model."
+        f"Keep to {max_parents} if you want to fit it by types."
     }

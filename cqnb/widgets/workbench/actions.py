@@ -8,6 +8,7 @@ import numpy as np
 from cqnb.checks import generator, whole
 from cqnb.errors import CqnbError
 from cqnb.model.model import Model
+from cqnb.query.domains import BINARY
 from cqnb.tables import MAX_CASES, MISSING
 from cqnb.types.data.cases import Cases
 from cqnb.widgets.workbench import assumptions
@@ -113,15 +114,8 @@ def _counting(state: State, cases: Cases, **extras: object) -> Changes:
     columns = tuple(state.columns.get(node, node) for node in cases.nodes)
     if len(set(columns)) < len(columns):  # a new node has the name that a renamed one left behind
         return _setting(state, counts=Dataset(cases).store() | extras, links={})
-    return _setting(
-        state,
-        counts=Dataset(
-            Cases(
-                dict(zip(columns, cases.domains.values(), strict=True)), cases.values, cases.counts
-            )
-        ).store()
-        | extras,
-    )
+    by_column = Cases(dict.fromkeys(columns, BINARY), cases.values, cases.counts)
+    return _setting(state, counts=Dataset(by_column).store() | extras)
 
 
 _ALL: list[Callable[..., Changes]] = [

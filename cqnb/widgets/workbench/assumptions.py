@@ -9,6 +9,7 @@ from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.graph.structure import Pair
 from cqnb.model.model import Model, make_model
+from cqnb.query.domains import BINARY
 from cqnb.query.named import decreasing, increasing
 from cqnb.query.parser import parse
 from cqnb.types.parameters.records import from_record, to_record
@@ -70,6 +71,13 @@ def signed(model: Model, signs: Signs) -> Model:
 
 def take_apart(model: Model) -> tuple[Stored | None, Signs]:
     """Steps that can be removed one by one, and signs for the restrictions that amount to one."""
+    if declared := [
+        node for node, domain in model.specification.domains.items() if domain != BINARY
+    ]:
+        raise CqnbError(
+            f"A workbench takes only nodes whose values are 0 and 1, unlike {listing(declared)}. "
+            "Use model.update, fit.query and cqnb.charts instead."
+        )
     model, _ = model.with_dag(model.dag)
     meanings = {
         parse(wording): (arrow, sign)

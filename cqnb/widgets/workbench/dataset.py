@@ -13,11 +13,7 @@ from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.graph.names import as_name
 from cqnb.query.domains import BINARY
-from cqnb.tables import (
-    MISSING,
-    Counts,
-    match_columns,
-)
+from cqnb.tables import MISSING, Counts, match_columns
 from cqnb.types.data.cases import Cases
 from cqnb.types.data.reading import counted_events, read_cases
 
@@ -33,17 +29,21 @@ class Dataset:
 
     @classmethod
     def read(cls, data: Any, dag: DAG, counts: Counts = None) -> Self:
-        """Read data in any form that ``model.update`` takes, refusing what it would refuse."""
+        """Read data in any form that ``model.update`` takes, refusing what types would refuse."""
         if isinstance(data, Cases):
             return cls(data)
-        if dag.observed:
-            read_cases(dag, data, counts=counts)
         if (events := counted_events(data, dag.observed, counts)) is not None:
+            if dag.observed:
+                read_cases(dag, data, counts=counts)
             found = [name for event in events.index for name in _NAME_IN_EVENT.findall(str(event))]
             return cls(read_cases(DAG.from_edges(nodes=dag.nodes or found), events))
         frame = tables.read_frame(data, dag.nodes)
         drawn = {label: node for node, label in match_columns(frame, dag.nodes).items()}
         offered, unreadable = _binary_columns(frame, drawn)
+        if refused := [node for node in dag.observed if node in unreadable]:
+            raise CqnbError(unreadable[refused[0]])
+        if dag.observed:
+            read_cases(dag, data, counts=counts)
         if not offered and frame.size and not drawn:
             raise CqnbError(
                 f"None of the columns {listing(map(repr, frame.columns))} holds only 0/1, yes/no "
@@ -69,13 +69,8 @@ class Dataset:
     def restore(cls, stored: Mapping[str, Any]) -> Self:
         """The opposite of ``store``."""
         table = np.array(stored["rows"], dtype=np.int64).reshape(-1, len(stored["columns"]) + 1)
-        return cls(
-            Cases(
-                dict.fromkeys(stored["columns"], BINARY),
-                table[:, :-1].astype(np.int8),
-                table[:, -1],
-            )
-        )
+        domains = dict.fromkeys(stored["columns"], BINARY)
+        return cls(Cases(domains, table[:, :-1].astype(np.int8), table[:, -1]))
 
     def store(self) -> dict[str, Any]:
         """The counts, ready for JSON."""
@@ -119,7 +114,10 @@ def _binary_columns(
             if name and (tables.binary(values) != MISSING).any():
                 offered[label] = name
         except CqnbError as error:
-            unreadable[name] = str(error)
+            unreadable[name] = (
+                f"{error} A workbench needs binary nodes, while model.update also takes numbers "
+                "and categories."
+            )
     return offered, unreadable
 
 

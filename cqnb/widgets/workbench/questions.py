@@ -40,6 +40,8 @@ def _harmed(x: str, y: str) -> Query:
 _KINDS: dict[str, Callable[..., Query]] = {
     "ate": named.ate,
     "att": named.att,
+    "risk_ratio": named.risk_ratio,
+    "odds_ratio": named.odds_ratio,
     "necessity": named.necessity,
     "sufficiency": named.sufficiency,
     "harmed": _harmed,
@@ -99,7 +101,8 @@ def renamed(entry: Entry, names: Mapping[str, str]) -> Entry:
 def on_offer(dag: DAG, x: str, y: str) -> list[Entry]:
     """The named queries that make sense for this exposure and outcome."""
     dag = dag.projection()
-    plain = ["ate", "att", "necessity", "sufficiency", "harmed", "seeing", "doing"]
+    plain = ["ate", "att", "risk_ratio", "odds_ratio"]
+    plain += ["necessity", "sufficiency", "harmed", "seeing", "doing"]
     offers = [(kind, [x, y]) for kind in plain]
     instruments = [z for z in dag.parents(x) if z != y and z not in dag.parents(y)]
     offers += [("late", [z, x, y]) for z in instruments[:_MOST_VARIANTS]]

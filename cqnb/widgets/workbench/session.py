@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakSet
 
-from cqnb.errors import counted, listing
+from cqnb.errors import LimitError, counted, listing
 from cqnb.model.fit import Fit
 from cqnb.widgets.chart_view import explained
 from cqnb.widgets.workbench.findings import Findings
@@ -19,6 +19,10 @@ from cqnb.widgets.workbench.worker import Task, Worker, join_threads
 
 _FIT_WAIT = 0.35  # seconds to wait for a fit before describing the bench without it
 _COMPILING = "Preparing the sampler… This is slow only the first time after installing."
+_TYPES_ONLY = (
+    "The workbench fits only by types. For regression, pass its editor.dag to cqnb.make_model in a "
+    "cell and update that."
+)
 
 _sessions: "WeakSet[Session]" = WeakSet()
 
@@ -152,6 +156,8 @@ class Session:
             return {"kind": "working", "text": "Fitting…" if fitting.started else _COMPILING}
         if not findings.state.dag.observed:
             return {"kind": "prior", "text": "Nothing is drawn yet"}
+        if isinstance(findings.fit.error, LimitError):
+            return {"kind": "failed", "text": f"{findings.fit.error} {_TYPES_ONLY}"}
         if findings.fit.error:
             return {"kind": "failed", "text": explained(findings.fit.error)}
         if (fit := findings.fit.value) is None:

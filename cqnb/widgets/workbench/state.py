@@ -189,7 +189,7 @@ class State:
         subject, options = "model", f', using="priors", seed={self.start.seed}'
         if self.cases.size:
             lines += [f"data = {_literal(self._counts_for_script())}"]
-            lines += [f"fit = model.update(data, seed={self.start.seed})"]
+            lines += [f"fit = model.update(data, method='types', seed={self.start.seed})"]
             subject, options = "fit", ""
         if queries := questions.by_label(self.answerable()):
             lines += [f"queries = {_literal(queries)}"]

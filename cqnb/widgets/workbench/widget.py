@@ -68,6 +68,7 @@ class Workbench(ChartWidget):
         height: int = 320,
         seed: Seed = 1,
     ) -> None:
+        by_regression = isinstance(model, Fit) and model.method == "regression"
         if isinstance(model, Fit):
             data, model = _cases_of(model, data), model.model
         if isinstance(model, Model):
@@ -93,7 +94,10 @@ class Workbench(ChartWidget):
         self._following = threading.RLock()  # some kernels handle messages beside a running cell
         self._session = Session(State(editor.document, start), self._publish)
         super().__init__(editor=editor)
-        self._notes = editor.document, self._session.findings.state.differences_from_start()
+        notes = self._session.findings.state.differences_from_start()
+        if by_regression:
+            notes.append("Your fit was by regression. The answers here are by types.")
+        self._notes = editor.document, notes
         editor.observe(self._follow_document, "document")
         editor.observe(self._follow_selection, ["selection", "selected_arrows"])
         self.on_msg(Workbench._answer)
@@ -230,6 +234,15 @@ class Workbench(ChartWidget):
 def _cases_of(fit: Fit, data: object) -> Cases:
     if data is not None:
         raise CqnbError("A fit brings its own data. To use other data, pass fit.model instead.")
+    if fit.method == "regression":
+        table = fit.result.table  # type: ignore[attr-defined]
+        binary = set(table.kinds.values()) == {"binary"}
+        if not binary or table.weights is not None or table.clusters is not None:
+            raise CqnbError(
+                "A workbench fits by types, which need binary nodes and take no weights or "
+                "clusters. Explore this fit with fit.query and cqnb.charts instead."
+            )
+        return fit.model.read(table)
     if fit.censored:
         raise CqnbError(
             "This fit's data are censored, which a workbench cannot allow for. "
