@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cqnb.checks import Seed, generator, one_of
-from cqnb.design.collection import Collection, Look, Plan
+from cqnb.design.collection import CasePlan, Collection, Look
 from cqnb.design.forecast import Forecast
 from cqnb.design.inquiry import Inquiry, NamedBeliefs, for_each
-from cqnb.design.sizes import MAX_DESIGNS, Design, counts, pairs
+from cqnb.design.sizes import MAX_DESIGNS, Sizes, counts, pairs
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.graph.names import Names
 from cqnb.progress import Progress, Report
@@ -79,7 +79,7 @@ def wide_or_deep(
     return for_each(beliefs, table, progress)
 
 
-def _designs(wide: Any, deep: Any, designs: Any) -> list[Design]:
+def _designs(wide: Any, deep: Any, designs: Any) -> list[Sizes]:
     if designs is not None and wide is None and deep is None:
         return pairs("designs", designs)
     if designs is not None or (wide is None and deep is None):
@@ -91,7 +91,7 @@ def _designs(wide: Any, deep: Any, designs: Any) -> list[Design]:
     depths = counts("deep", 0 if deep is None else deep)
     if len(widths) * len(depths) > MAX_DESIGNS:
         raise LimitError(f"The limit is {MAX_DESIGNS:,} designs. Use a coarser grid.")
-    return [Design(*pair) for pair in product(widths, depths)]
+    return [Sizes(*pair) for pair in product(widths, depths)]
 
 
 def _looks(
@@ -111,7 +111,7 @@ def _looks(
     return [Look(nothing, shown), Look(nothing, shown | hidden), *inquiry.traceable(hidden)]
 
 
-def _plan(design: Design, looks: list[Look], pool: str) -> Plan:
+def _plan(design: Sizes, looks: list[Look], pool: str) -> CasePlan:
     new = 0 if pool == "in_hand" else design.wide
     old = 0 if pool == "new" else sum(look.stock for look in looks)
     if design.deep > new + old:
@@ -121,4 +121,4 @@ def _plan(design: Design, looks: list[Look], pool: str) -> Plan:
             "lack the clues. Lower deep, raise wide, or list the pairs that you mean in designs=."
         )
     traced = min(design.deep, new)
-    return Plan((design.wide - traced, traced, *[0] * len(looks[2:])), design.deep - traced)
+    return CasePlan((design.wide - traced, traced, *[0] * len(looks[2:])), design.deep - traced)

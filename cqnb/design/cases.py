@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cqnb.checks import Seed, generator, whole
-from cqnb.design.collection import Collection, Look, Plan
+from cqnb.design.collection import CasePlan, Collection, Look
 from cqnb.design.enumeration import beliefs_after
 from cqnb.design.forecast import Forecast
 from cqnb.design.inquiry import Inquiry, NamedBeliefs, for_each
@@ -142,7 +142,7 @@ class _Candidates:
         limits = [look.stock or MAX_CASES for look in looks]
         return cls(Collection.of(model, inquiry.studies, looks), events, limits)
 
-    def plan(self, choice: Choice) -> Plan:
+    def plan(self, choice: Choice) -> CasePlan:
         if isinstance(choice, str) and choice not in self.events:
             choice = _read_words(choice)
         elif not isinstance(choice, Mapping):
@@ -158,22 +158,22 @@ class _Candidates:
                 raise CqnbError(
                     f"That traces {count:,} {event} cases, but there are {limit:,}. Pick fewer."
                 )
-        return Plan(tuple(picked.values()))
+        return CasePlan(tuple(picked.values()))
 
-    def every_plan(self, sizes: list[int]) -> list[Plan]:
+    def every_plan(self, sizes: list[int]) -> list[CasePlan]:
         if max(sizes) > sum(self.limits):
             raise CqnbError(
                 f"n is {max(sizes):,}, but only {sum(self.limits):,} cases lack the clues. Lower n."
             )
         picks = chain.from_iterable(_picks(size, self.limits) for size in sizes)
-        if len(plans := list(map(Plan, islice(picks, MAX_DESIGNS + 1)))) > MAX_DESIGNS:
+        if len(plans := list(map(CasePlan, islice(picks, MAX_DESIGNS + 1)))) > MAX_DESIGNS:
             raise LimitError(
                 f"There are over {MAX_DESIGNS:,} ways to pick so many cases. Lower n, or list "
                 "those to compare in choices=."
             )
         return plans
 
-    def describe(self, plan: Plan) -> str:
+    def describe(self, plan: CasePlan) -> str:
         return _words(self.events, plan.counts)
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cqnb.arrays import Floats
-from cqnb.design.collection import Collection, Plan
+from cqnb.design.collection import CasePlan, Collection
 from cqnb.types.answers import Answers
 from cqnb.types.sampling.lanes import LANES
 from cqnb.types.sampling.target import STEP
@@ -41,7 +41,7 @@ class Trial:
 
     collection: Collection
     answers: Answers
-    plan: Plan
+    plan: CasePlan
     spacing: int
 
     @property

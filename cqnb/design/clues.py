@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import number
-from cqnb.design.evidence import UNSEEN, Evidence
+from cqnb.design.evidence import UNSEEN, ClueTable
 from cqnb.design.inquiry import Inquiry
 from cqnb.design.relevance import Relevance
 from cqnb.errors import CqnbError, listing
@@ -101,13 +101,13 @@ def clue_findings(
 
 def gather(
     inquiry: Inquiry, clues: Names | None, using: str | None
-) -> Iterator[tuple[str, Evidence]]:
+) -> Iterator[tuple[str, ClueTable]]:
     """Each question's label and evidence."""
     for label, question in zip(inquiry.labels, inquiry.questions, strict=True):
-        yield label, Evidence.of(inquiry, question, clues, inquiry.draws(using))
+        yield label, ClueTable.of(inquiry, question, clues, inquiry.draws(using))
 
 
-def prices(inquiry: Inquiry, evidence: Evidence, costs: Mapping[str, float]) -> dict[str, float]:
+def prices(inquiry: Inquiry, evidence: ClueTable, costs: Mapping[str, float]) -> dict[str, float]:
     """Each clue's cost, checked."""
     if not isinstance(costs, Mapping):
         raise CqnbError(f"costs must give each clue's price, as in {{'M': 1}}, not {costs!r}.")

@@ -42,7 +42,7 @@ class Look(NamedTuple):
         return np.where(unseen, all_events(domains, self.nodes & unseen), self.row)
 
 
-class Plan(NamedTuple):
+class CasePlan(NamedTuple):
     """The number of cases for each look, and of cases drawn at random from the other stock."""
 
     counts: tuple[int, ...]
@@ -91,7 +91,7 @@ class Collection:
     def in_hand(self) -> int:
         return self.rows.where(self._informative).size
 
-    def added(self, plan: Plan) -> int:
+    def added(self, plan: CasePlan) -> int:
         """The number of cases that a plan adds to those in hand."""
         return int(np.dot(plan.counts, self.stock == 0))
 
@@ -99,7 +99,7 @@ class Collection:
         """The log of each factor of the likelihood, for shares with a draw to a column."""
         return np.log(np.maximum(self.factors.circuit.evaluate(shares), TINY))
 
-    def simulate(self, plan: Plan, shares: Floats, rng: np.random.Generator) -> Counts:
+    def simulate(self, plan: CasePlan, shares: Floats, rng: np.random.Generator) -> Counts:
         """The changes to the counts, in one data set for each column of ``shares``."""
         chances = self.factors.probabilities(np.exp(self.log_factors(shares))) + TINY
         drawn = rng.multivariate_hypergeometric(self.stock, plan.at_random, shares.shape[1])
@@ -112,11 +112,11 @@ class Collection:
                 changes[rows] = rng.multinomial(cases, (chances[rows] / chances[rows].sum(0)).T).T
         return changes
 
-    def possibilities(self, plan: Plan) -> int:
+    def possibilities(self, plan: CasePlan) -> int:
         """At least the number of different data sets that a plan can give."""
         return prod(comb(cases + len(rows) - 1, cases) for cases, rows in self._groups(plan))
 
-    def every_result(self, plan: Plan) -> tuple[Counts, Floats]:
+    def every_result(self, plan: CasePlan) -> tuple[Counts, Floats]:
         """The changes that a plan can make, one to a column, and the log of the ways to each.
 
         A result's probability is its number of ways times the change in the likelihood.
@@ -134,7 +134,7 @@ class Collection:
             ways -= log(comb(int(stock.sum()), plan.at_random))
         return changes[:, ways > -np.inf], ways[ways > -np.inf]
 
-    def _groups(self, plan: Plan) -> list[tuple[int, Indices]]:
+    def _groups(self, plan: CasePlan) -> list[tuple[int, Indices]]:
         """Numbers of cases, each with the rows among which they will fall."""
         groups = list(zip(plan.counts, self.outcomes, strict=True))
         if plan.at_random:

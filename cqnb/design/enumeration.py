@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cqnb.arrays import Floats
-from cqnb.design.collection import TINY, Collection, Plan
+from cqnb.design.collection import TINY, CasePlan, Collection
 from cqnb.progress import Report
 from cqnb.types.answers import Answers
 
@@ -13,7 +13,7 @@ from cqnb.types.answers import Answers
 def moments(
     collection: Collection,
     answers: Answers,
-    plans: Sequence[Plan],
+    plans: Sequence[CasePlan],
     batches: Sequence[Floats],
     report: Report,
 ) -> tuple[list[Floats], Floats]:

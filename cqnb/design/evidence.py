@@ -25,7 +25,7 @@ UNSEEN = -1  # the last place on a clue's axis
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class ClueTable:
     """Arrays with an axis for each clue, which has a place for each finding and then ``UNSEEN``."""
 
     clues: tuple[str, ...]

@@ -14,7 +14,7 @@ from cqnb.arrays import Floats
 from cqnb.checks import whole
 from cqnb.design import enumeration
 from cqnb.design.chains import Spreads, Trial
-from cqnb.design.collection import TINY, Collection, Plan
+from cqnb.design.collection import TINY, CasePlan, Collection
 from cqnb.design.inquiry import Inquiry
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.progress import Report, portion
@@ -58,7 +58,11 @@ class Forecast:
         return Answers.compile(self.inquiry.model, self.inquiry.questions, Recording.showing(shown))
 
     def table(
-        self, plans: Sequence[Plan], baseline: Plan, executor: Executor | None, report: Report
+        self,
+        plans: Sequence[CasePlan],
+        baseline: CasePlan,
+        executor: Executor | None,
+        report: Report,
     ) -> pd.DataFrame:
         """A row for each plan and query, in that order."""
         distinct = list(dict.fromkeys([baseline, *plans]))
@@ -81,7 +85,7 @@ class Forecast:
             }
         )
 
-    def can_enumerate(self, plan: Plan) -> bool:
+    def can_enumerate(self, plan: CasePlan) -> bool:
         most = min(MAX_ENUMERATED, self._reweighted // _DRAWS_PER_RESULT)
         return self.collection.possibilities(plan) <= max(most, 1)
 
@@ -99,7 +103,7 @@ class Forecast:
         return np.log(np.maximum(run.draws.transpose(0, 2, 1).reshape(len(run.draws), -1), TINY))
 
     def moments(
-        self, plans: Sequence[Plan], logs: Floats, report: Report
+        self, plans: Sequence[CasePlan], logs: Floats, report: Report
     ) -> tuple[list[Floats], Floats]:
         batches = np.array_split(logs, _BATCHES, axis=1)
         return enumeration.moments(self.collection, self.answers, plans, batches, report)
@@ -113,13 +117,15 @@ class Forecast:
     def _reweighted(self) -> int:
         return min(_DRAWS_PER_SIMULATION * max(int(self.simulations), 400), self._room)
 
-    def _enumerate(self, plans: Sequence[Plan], logs: Floats, report: Report) -> dict[Plan, Floats]:
+    def _enumerate(
+        self, plans: Sequence[CasePlan], logs: Floats, report: Report
+    ) -> dict[CasePlan, Floats]:
         sums = self.moments(plans, logs, report)[0] if plans else []
         return dict(zip(plans, map(enumeration.replicates, sums), strict=True))
 
     def _simulate(
-        self, plans: Sequence[Plan], logs: Floats, pool: Executor, report: Report
-    ) -> dict[Plan, Floats]:
+        self, plans: Sequence[CasePlan], logs: Floats, pool: Executor, report: Report
+    ) -> dict[CasePlan, Floats]:
         """Lengthen each plan's chains until they are long enough. All plans share their worlds."""
         count, entropy = _rounded(self.simulations), int(self.rng.integers(2**63))
         logs = logs[:, np.arange(count) * logs.shape[1] // count]

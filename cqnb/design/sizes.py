@@ -10,7 +10,7 @@ MAX_CASES = 1_000_000
 MAX_DESIGNS = 1000
 
 
-class Design(NamedTuple):
+class Sizes(NamedTuple):
     """``wide`` new cases, and ``deep`` cases traced."""
 
     wide: int
@@ -25,16 +25,16 @@ def counts(name: str, values: Any) -> list[int]:
     return list(dict.fromkeys(whole(name, v, limit=MAX_CASES) for v in several(name, values)))
 
 
-def pairs(name: str, values: Any) -> list[Design]:
+def pairs(name: str, values: Any) -> list[Sizes]:
     """One or more pairs of wide and deep, without repeats."""
     designs = []
     for pair in several(name, values):
         if len(sizes := several(name, pair)) != 2:
             raise CqnbError(f"{name} needs wide and deep in pairs like (400, 50), not {pair!r}.")
         wide, deep = (
-            whole(*named, limit=MAX_CASES) for named in zip(Design._fields, sizes, strict=True)
+            whole(*named, limit=MAX_CASES) for named in zip(Sizes._fields, sizes, strict=True)
         )
-        designs.append(Design(wide, deep))
+        designs.append(Sizes(wide, deep))
     return list(dict.fromkeys(designs))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cqnb.arrays import number
 from cqnb.design.clues import gather, prices
-from cqnb.design.evidence import UNSEEN, Evidence
+from cqnb.design.evidence import UNSEEN, ClueTable
 from cqnb.design.inquiry import Inquiry
 from cqnb.errors import LimitError
 from cqnb.model.fit import Fit
@@ -103,7 +103,7 @@ def _table(
 
 
 def _search(
-    evidence: Evidence, price: Mapping[str, float], cap: float, whole_frontier: bool
+    evidence: ClueTable, price: Mapping[str, float], cap: float, whole_frontier: bool
 ) -> list[_Strategy]:
     """Backward induction. A strategy on the frontier continues only with others that are."""
     compared = 0

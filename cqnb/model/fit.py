@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pandas as pd
 
@@ -22,15 +22,17 @@ from cqnb.types.sampling.verdict import Convergence
 if TYPE_CHECKING:
     import xarray as xr
 
+ModelT = TypeVar("ModelT", bound=beliefs.Beliefs)  # Model, whose file imports this one
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Generic[ModelT]):
     """The posterior of one model on one set of data. ``model.update(data)`` makes one.
 
     ``method`` says whether it is by types or by regression, and ``reason`` says why.
     """
 
-    model: Any  # the Model, whose file imports this one
+    model: ModelT
     result: Result
     reason: str
 
@@ -105,7 +107,7 @@ class Fit:
         """The events that could not have been recorded, in some or all of the data."""
         return beliefs.require_types(self.result, "fit.censored").censored
 
-    def update(self, data: Any, **options: Any) -> "Fit":
+    def update(self, data: Any, **options: Any) -> "Fit[ModelT]":
         """The fit to the old cases and these new ones, by the same method.
 
         The options are those of ``Model.update``. The new cases are censored like the last ones

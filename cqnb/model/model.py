@@ -190,7 +190,7 @@ class Model:
         progress: Progress = True,
         seed: Seed = None,
         **options: Any,
-    ) -> Fit:
+    ) -> Fit[Self]:
         """The posterior given a table of cases, a table of counts, or a dict of event to count.
 
         ``method`` is ``"types"``, ``"regression"`` or ``"auto"``, which takes types where every

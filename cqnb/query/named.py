@@ -44,13 +44,13 @@ class Query(str):
     def spelled(self, domains: Domains) -> "Query":
         """The query for its cause's own levels, if it was given no values and they have an order.
 
-        Two ordered words stand for 0 and 1. A statement of sign covers every step of more levels.
+        Two ordered levels stand for 0 and 1. A statement of sign covers every step of more levels.
         """
         if self.rewrite is None:
             return self
         cause, write = self.rewrite
         domain = domains.get(cause, ANY_NUMBER)
-        is_pair = len(domain.levels) == 2 and domain.labelled and domain.has_words
+        is_pair = len(domain.levels) == 2 and (domain.labelled or domain.values != (0, 1))
         has_steps = len(domain.levels) > 2 and self.takes_steps
         return write(values=domain.levels) if domain.ordered and (is_pair or has_steps) else self
 

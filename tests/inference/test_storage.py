@@ -59,6 +59,24 @@ def test_files_of_format_1_still_open():
     assert fit.query("Y")["mean"].item() == approx(make_fit().query("Y")["mean"].item(), abs=0.03)
 
 
+def test_a_cycle_of_confounds_in_format_1_keeps_its_conditioning(tmp_path):
+    fit = load(SAVED / "cycle-fit-1.cqnb")
+    assert "C.0" in fit.parameters.index and "C.0" not in make_model(fit.model.dag).parameters.index
+    assert fit.model.alphas.tolist() == [2] * 12 + [1, 0, 1, 1] * 8
+    assert fit.query("C * D")["mean"].item() == approx(0.14801701)
+    fit.save(tmp_path / "again.cqnb")
+    assert load(tmp_path / "again.cqnb").model == fit.model == eval(fit.model.to_python())
+    assert fit.update({"A0C0D0B0": 1}, seed=1).cases.size == 12
+
+
+def test_a_step_that_named_the_default_in_format_1_keeps_that_prior(tmp_path):
+    model = make_model("{A B C} -> Y").set_priors(2).set_priors(distribution="default", node="Y")
+    model.save(file := tmp_path / "model.cqnb")
+    assert load(file).alphas[-1] == 4 / 256
+    rewrite(file, lambda document: document | {"version": 1, "nodal_types": {}})
+    assert load(file).alphas[[0, -1]].tolist() == [2, 16 / 256]
+
+
 def test_a_failed_save_leaves_the_old_file(file, monkeypatch):
     before = file.read_bytes()
     monkeypatch.setattr(json, "dumps", lambda _: (_ for _ in ()).throw(OSError(28, "Disk full")))

@@ -1,1 +1,1 @@
-"""A graph meets a table: tests of its independencies, and the value of its formulas."""
+"""Tests of a graph's independencies on a table."""

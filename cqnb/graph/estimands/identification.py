@@ -66,7 +66,7 @@ class Estimand(Answer):
 
         ``counts`` and ``kinds`` are as in ``model.update``; ``weights`` may be probabilities.
         """
-        from cqnb.graph.data.evaluation import evaluate
+        from cqnb.graph.estimands.evaluation import evaluate
 
         return evaluate(self.equation, self._nodes, data, counts, weights, kinds)
 

@@ -22,6 +22,7 @@ def read_cases(
     """Read a table of cases, a table of counts, or counts of events. Nodes are 0/1 by default."""
     nodes = dag.projection().nodes
     domains = domains or dict.fromkeys(nodes, BINARY)
+    levels = _levels(domains)
     if isinstance(data, Cases):
         if data.domains == domains and data.nodes == nodes:
             return data
@@ -33,7 +34,7 @@ def read_cases(
         values = values[:, : len(nodes)]
         return Cases.tally(domains, values, tables.read_counts(events, of="event").astype(np.int64))
     if not isinstance(data, Table):
-        data = tables.read_table(data, nodes, counts=counts, values=_levels(domains))
+        data = tables.read_table(data, nodes, counts=counts, values=levels)
     cases = Cases.tally(domains, _places(data, domains), data.counts)
     if not data.empty:
         return cases

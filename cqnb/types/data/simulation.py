@@ -17,7 +17,6 @@ from cqnb.query.domains import Domains
 from cqnb.query.questions import questions
 from cqnb.query.syntax import Variable, evaluate, variables
 from cqnb.tables import MISSING
-from cqnb.types.answers import Answers
 from cqnb.types.circuits.mechanism import ABSENT
 from cqnb.types.data.cases import MAX_CELLS, as_frame
 from cqnb.types.parameters.listing import (
@@ -103,8 +102,9 @@ def simulate(
     layout, width = model.layout, len(model.nodes)
     n = whole("n", n, limit=MAX_CELLS // width)
     (question,) = questions(model.domains, "1", given)
-    answers = Answers.compile(model, [question])
-    chance = answers.circuit.evaluate(model.values[:, None])[answers.terms[0][2]].item()
+    compiler = model.compiler()
+    circuit = compiler.builder.finish([compiler.probability(question.conditions)])
+    chance = circuit.evaluate(model.values[:, None]).item()
     if chance == 0:
         raise CqnbError(f"No case can meet the condition {given}: it has probability 0.")
     if n * width / chance > MAX_CELLS:

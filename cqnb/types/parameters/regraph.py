@@ -12,8 +12,9 @@ from cqnb.errors import CqnbError
 from cqnb.graph import DAG
 from cqnb.query.parser import rename
 from cqnb.types.circuits.mechanism import every_combination, strides
+from cqnb.types.parameters.criteria import Pattern
 from cqnb.types.parameters.layout import Layout
-from cqnb.types.parameters.selection import select
+from cqnb.types.parameters.selection import Pick, select
 from cqnb.types.parameters.specification import Specification
 from cqnb.types.parameters.steps import Numbers, Prior, Restriction, Selector, Shares, Step
 
@@ -54,7 +55,13 @@ def _by_node(
     """Split a step by node: into selectors or, if it picks types one by one, into their numbers."""
     selector, numbers, items = step.selector, _numbers(step), select(model.outlines, step)
     by_type = (selector.labels, selector.names, selector.given, selector.param_set) != (None,) * 4
-    if by_type or isinstance(numbers.values, tuple):
+    picks = [pick for item in items for _, pick in item.picks]
+    if isinstance(step, Restriction) and not step.keep and all(map(_is_combination, picks)):
+        for pick in picks:  # which may be ruled out whichever node is conditioned on which
+            assert pick.node is not None and isinstance(pick.criterion, Pattern)
+            parts = ((pick.node, pick.criterion), *pick.given)
+            yield pick.node, {tuple((node, pattern.text) for node, pattern in parts): 0}
+    elif by_type or isinstance(numbers.values, tuple):
         value_of = np.full(model.layout.size, np.nan)
         if isinstance(step, Restriction):
             value_of[~model.table.kept_by(step, items)] = 0
@@ -63,12 +70,16 @@ def _by_node(
             value_of[chosen] = values
         yield from _parameters(model.layout, value_of).items()
     elif selector.statement is not None:
-        for text, picks in items:
-            yield picks[0][0], replace(selector, statement=(text,))
+        for text, held in items:
+            yield held[0][0], replace(selector, statement=(text,))
     elif selector.node is not None:
         yield from ((node, replace(selector, node=(node,))) for node in selector.node)
     else:
         yield "all nodes", selector
+
+
+def _is_combination(pick: Pick) -> bool:
+    return isinstance(pick.criterion, Pattern) and bool(pick.given)
 
 
 def _numbers(step: Step) -> Numbers:
