@@ -49,10 +49,11 @@ class Block:
     constraints: Floats
     targets: Floats  # (constraint, draw)
     misfit: float  # how far the evidence was from the nearest that the constraints can meet
+    lenient: bool = False  # as for a polytope
 
     @cached_property
     def polytope(self) -> Polytope:
-        return Polytope(self.constraints, self.matches)
+        return Polytope(self.constraints, self.matches, self.lenient)
 
     @cached_property
     def fixed_part(self) -> Floats:

@@ -4,9 +4,11 @@ HiGHS solves a few. Each of their optimal bases is then tried on all the others 
 products, and it settles those for which it is feasible and leaves no cheaper column.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg, optimize, sparse
 
 from cqnb.arrays import Floats, Indices
@@ -14,17 +16,18 @@ from cqnb.arrays import Floats, Indices
 _PENALTY = 1e3  # for missing a constraint, where the largest cost is 1
 _VIOLATION = 1e-9  # the most by which a solution may miss the constraints
 _FEASIBLE, _OPTIMAL = 1e-13, 1e-10
-_OPTIONS = {
+_OPTIONS: Any = {
     "presolve": False,
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-10,
 }
+_PULLS = (0.03, 0.1, 0.3, 0.6, 1.0)  # towards the centre, until a target can be met
 _FIRST_BATCH, _MAX_BATCH_COLUMNS = 6, 8000
 
 
 class _Basis(NamedTuple):
     inverse: Floats  # from right-hand sides to the shares of its columns
-    features: Floats  # of its columns
+    solution: Floats  # from right-hand sides to features
     reduced: Floats  # each column's features, less those of the mix that it would replace
 
 
@@ -32,14 +35,18 @@ class Polytope:
     """The shares of some columns with ``constraints @ shares == target``, seen as ``features``.
 
     The constraints are independent, and one of their combinations is the sum of the shares.
+    If ``lenient``, a target that no shares meet gets the linear formula of a nearby one that some
+    do, so that errors of chance cancel in an average.
     ``work`` counts what has been done so far, in units of roughly a nanosecond.
     """
 
-    def __init__(self, constraints: Floats, features: Floats) -> None:
+    def __init__(self, constraints: Floats, features: Floats, lenient: bool = False) -> None:
         # Slack columns make every programme feasible. A last feature adds them up.
         slack = np.eye(len(constraints))
         self._constraints = np.hstack([constraints, slack, -slack])
         self._features = linalg.block_diag(features, np.ones(2 * len(slack)))
+        self._centre = constraints.mean(axis=1, keepdims=True)
+        self._pulls = _PULLS if lenient else ()
         self._bases: dict[bytes, _Basis] = {}
         self.work = 0.0
 
@@ -52,39 +59,48 @@ class Polytope:
         """The features at each optimum, or NaN if there is none. Each column is one programme."""
         scale = np.abs(costs).max(axis=0, initial=0)
         costs = np.vstack([costs / np.where(scale > 0, scale, 1), np.full(len(scale), _PENALTY)])
-        found = np.full(costs.shape, np.nan)
+        found = np.full((len(costs) - 1, len(scale)), np.nan)
         waiting = np.flatnonzero(np.isfinite(scale) & np.isfinite(targets).all(axis=0))
-        untried, batch = list(self._bases.values()), _FIRST_BATCH
-        while True:
-            for basis in untried:
-                waiting = self._settle(basis, costs, targets, waiting, found)
-            if not len(waiting):
-                return np.where(found[-1] <= _VIOLATION, found[:-1], np.nan)
-            most = max(1, min(batch, _MAX_BATCH_COLUMNS // self._constraints.shape[1]))
-            picked = slice(None, None, -(-len(waiting) // most))
-            chosen, waiting, batch = waiting[picked], np.delete(waiting, picked), 2 * batch
-            found[:, chosen], untried = self._solve(costs[:, chosen], targets[:, chosen])
+        for pull in (0, *self._pulls):
+            nearby = targets + pull * (self._centre - targets) if pull else targets
+            for basis, own in self._optimal_bases(costs, nearby, waiting):
+                own = own[basis.solution[-1] @ nearby.take(own, axis=1) <= _VIOLATION]
+                found[:, own] = basis.solution[:-1] @ targets.take(own, axis=1)
+            waiting = waiting[np.isnan(found[0, waiting])]
+        return found
 
-    def _settle(
-        self, basis: _Basis, costs: Floats, targets: Floats, waiting: Indices, found: Floats
-    ) -> Indices:
-        """Fill in the programmes for which a basis is optimal, and return the others."""
-        if not len(waiting):
-            return waiting
-        shares = basis.inverse @ targets.take(waiting, axis=1)
-        fits = np.flatnonzero(shares.min(axis=0) >= -_FEASIBLE)
-        self.work += 2e4 + 5 * shares.size + 3 * len(fits) * basis.reduced.shape[1]
-        if not len(fits):
-            return waiting
-        fits = fits[(basis.reduced.T @ costs.take(waiting[fits], axis=1)).min(axis=0) >= -_OPTIMAL]
-        found[:, waiting[fits]] = basis.features @ shares[:, fits]
-        return np.delete(waiting, fits)
+    def _optimal_bases(
+        self, costs: Floats, targets: Floats, waiting: Indices
+    ) -> Iterator[tuple[_Basis, Indices]]:
+        """Bases, each with those of the waiting programmes that it solves."""
+        first = costs[:, waiting[:1]]
+        same_costs = np.abs(costs.take(waiting, axis=1) - first).max(initial=0) < _OPTIMAL
+        tried, batch, sides = 0, _FIRST_BATCH, targets.take(waiting, axis=1)
+        while len(waiting):
+            if tried == len(self._bases):
+                most = max(1, min(batch, _MAX_BATCH_COLUMNS // self._constraints.shape[1]))
+                picked, batch = slice(None, None, -(-len(waiting) // most)), 2 * batch
+                bases = self._solve(costs[:, waiting[picked]], sides[:, picked])
+                yield from zip(bases, waiting[picked, None], strict=True)
+                waiting, sides = np.delete(waiting, picked), np.delete(sides, picked, axis=1)
+            for basis in list(self._bases.values())[tried:]:
+                self.work += 1e4
+                if len(waiting) and (not same_costs or _is_optimal(basis, first).all()):
+                    fits = (basis.inverse @ sides).min(axis=0) >= -_FEASIBLE
+                    self.work += 2e4 + 4 * sides.size
+                    if not same_costs:
+                        self.work += 3 * fits.sum() * basis.reduced.shape[1]
+                        fits[fits] = _is_optimal(basis, costs.take(waiting[fits], axis=1))
+                    if fits.any():
+                        yield basis, waiting[fits]
+                        waiting, sides = waiting[~fits], sides.compress(~fits, axis=1)
+                tried += 1
 
-    def _solve(self, costs: Floats, targets: Floats) -> tuple[Floats, list[_Basis]]:
-        """Solve some programmes as one. Returns their features, and the bases that are new."""
+    def _solve(self, costs: Floats, targets: Floats) -> list[_Basis]:
+        """An optimal basis for each of some programmes, which HiGHS solves as one."""
         count = costs.shape[1]
         self.work += 2e6 + count * self.work_to_solve
-        result = optimize.linprog(
+        result = optimize.linprog(  # type: ignore[call-overload]  # the stubs lack sparse arrays
             (costs.T @ self._features).ravel(),
             A_eq=sparse.kron(sparse.eye_array(count), sparse.coo_array(self._constraints), "coo"),
             b_eq=targets.T.ravel(),
@@ -93,21 +109,26 @@ class Polytope:
         )
         if not result.success:
             raise ArithmeticError(f"HiGHS failed on a feasible programme: {result.message}")
-        shares, known = result.x.reshape(count, -1), len(self._bases)
-        for own, reduced in zip(shares, result.lower.marginals.reshape(count, -1), strict=True):
-            self._remember(own, reduced)
-        return self._features @ shares.T, list(self._bases.values())[known:]
+        shares, reduced = result.x.reshape(count, -1), result.lower.marginals.reshape(count, -1)
+        return list(map(self._basis, shares, reduced))
 
-    def _remember(self, shares: Floats, reduced_costs: Floats) -> None:
-        """Keep a solution's basis: the columns that it uses, then those that cost no more."""
+    def _basis(self, shares: Floats, reduced_costs: Floats) -> _Basis:
+        """A solution's basis: the columns that it uses, then those that cost no more."""
         columns, rank = np.flatnonzero(shares > 0), len(self._constraints)
         if len(columns) != rank:
             priority = np.where(shares > 0, 1e8, np.where(reduced_costs <= _OPTIMAL, 1e4, 1))
             columns = np.sort(independent_columns(self._constraints * priority)[:rank])
         if columns.tobytes() not in self._bases:
-            inverse, features = np.linalg.inv(self._constraints[:, columns]), self._features
-            reduced = features - features[:, columns] @ inverse @ self._constraints
-            self._bases[columns.tobytes()] = _Basis(inverse, features[:, columns], reduced)
+            inverse = np.linalg.inv(self._constraints[:, columns])
+            solution = self._features[:, columns] @ inverse
+            reduced = self._features - solution @ self._constraints
+            self._bases[columns.tobytes()] = _Basis(inverse, solution, reduced)
+        return self._bases[columns.tobytes()]
+
+
+def _is_optimal(basis: _Basis, costs: Floats) -> NDArray[np.bool_]:
+    """Whether no column is cheaper than the mix of the basis that it would replace."""
+    return (basis.reduced.T @ costs).min(axis=0) >= -_OPTIMAL
 
 
 def independent_columns(matrix: Floats) -> Indices:

@@ -4,16 +4,17 @@ A mean is one total over another. Whatever arithmetic leaves a ratio of two weig
 exactly, by Dinkelbach's method. The rest is joined by the arithmetic of intervals.
 """
 
+from collections.abc import Sequence
 from functools import reduce
 from itertools import product
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cqnb.arrays import Floats
 from cqnb.query.questions import Question
-from cqnb.query.syntax import OPERATORS, Mean, Number, evaluate
+from cqnb.query.syntax import OPERATORS, Expression, Mean, Number, evaluate
 
 _ZERO = 1e-13  # a total below this is rounding error
 _MAX_STEPS, _MAX_PARTS = 50, 3
@@ -44,10 +45,10 @@ def totals_of(question: Question) -> list[Mean]:
     return list(dict.fromkeys([Mean(Number(1)), *(total for pair in pairs for total in pair)]))
 
 
-def question_range(question: Question, region: Region) -> Range:
-    """The least and greatest answer over a region of ``totals_of(question)``."""
+def question_range(question: Question, region: Region, part: Mean | None = None) -> Range:
+    """The least and greatest answer, or value of a ``part``, over ``totals_of(question)``."""
     with np.errstate(all="ignore"):
-        return _Solver(question, region).solve()
+        return _Solver(totals_of(question), region, part or question.formula).solve()
 
 
 class _Ratio(NamedTuple):
@@ -66,15 +67,15 @@ _Value = float | Floats | _Ratio | _Interval
 
 
 class _Solver:
-    def __init__(self, question: Question, region: Region) -> None:
-        self.question, self.region, self.totals = question, region, totals_of(question)
+    def __init__(self, totals: list[Mean], region: Region, formula: Expression) -> None:
+        self.totals, self.region, self.formula = totals, region, formula
         self.varies: NDArray[np.bool_] = np.isnan(region.constants).all(axis=1)
         self.constants = np.where(self.varies[:, None], 0, region.constants)
         self.one = self._unit(Mean(Number(1)))
         self.parts: list[tuple[_Ratio, _Interval]] = []  # the ratios that were solved apart
 
     def solve(self) -> Range:
-        lower, upper = self._interval(evaluate(self.question.formula, self._mean, self._apply))
+        lower, upper = self._interval(evaluate(self.formula, self._mean, self._apply))
         return Range(lower, upper, len(self.parts) < 2 or self._corners_are_reached())
 
     def _unit(self, total: Mean) -> Floats:
@@ -97,7 +98,7 @@ class _Solver:
         if len(operands) > 2:
             return reduce(lambda a, b: self._apply(operator, [a, b]), operands)
         if not any(isinstance(operand, tuple) for operand in operands):
-            return OPERATORS[operator](*operands) * 1.0
+            return _operate(operator, operands)
         if (ratio := _join_ratios(operator, operands)) is not None:
             return self._simplest(*ratio)
         return _join_intervals(operator, [self._interval(operand) for operand in operands])
@@ -109,7 +110,7 @@ class _Solver:
             return _Interval(value * self.one[0], value * self.one[0])
         above, below = value
         crosses = np.zeros(above.shape[1], dtype=bool)
-        if not self.question.is_plain and below is not self.one:
+        if not isinstance(self.formula, Mean) and below is not self.one:
             least, most = (_weighted(below, self.region.lowest(s * below)) for s in (1, -1))
             crosses = (least < 0) & (most > 0)
             above, below = (np.where(most > 0, part, -part) for part in value)
@@ -137,22 +138,21 @@ class _Solver:
         """Whether the parts can take any combination of their own bounds at once."""
         if len(self.parts) > _MAX_PARTS:
             return False
-        for sides in product((0, 1), repeat=len(self.parts)):
-            wanted = [
-                (*part[0], part[1][side], side)
-                for part, side in zip(self.parts, sides, strict=True)
-            ]
-            totals = self.region.lowest(
-                sum(
-                    np.where(np.isinf(end), below, (above - end * below) * (-1) ** side)
-                    for above, below, end, side in wanted
-                )
-            )
-            for above, below, end, _ in wanted:
-                reached = _weighted(above, totals) / _weighted(below, totals)
-                if not np.allclose(reached, end, rtol=1e-6, atol=1e-8, equal_nan=True):
-                    return False
+        for corner in product((1, -1), repeat=len(self.parts)):
+            gaps, wanted = np.zeros(self.constants.shape), []
+            for ((above, below), (lower, upper)), sign in zip(self.parts, corner, strict=True):
+                wanted.append(end := lower if sign == 1 else upper)
+                gaps += np.where(np.isinf(end), below, sign * (above - end * below))
+            totals = self.region.lowest(gaps)
+            reached = [_weighted(a, totals) / _weighted(b, totals) for (a, b), _ in self.parts]
+            if not np.allclose(reached, wanted, rtol=1e-6, atol=1e-8, equal_nan=True):
+                return False
         return True
+
+
+def _operate(operator: str, operands: Sequence[Any]) -> Floats:
+    """Unlike ``syntax.operate``, this takes infinity for a number."""
+    return np.asarray(OPERATORS[operator](*operands), dtype=float)
 
 
 def _weighted(weights: Floats, totals: Floats) -> Floats:
@@ -191,5 +191,5 @@ def _join_intervals(operator: str, intervals: list[_Interval]) -> _Interval:
         *(end for interval in intervals for end in interval),
     ]
     points = ([np.clip(mark, low, high) for mark in marks] for low, high in intervals)
-    values = np.array([OPERATORS[operator](*own) for own in product(*points)], dtype=float)
+    values = np.array([_operate(operator, own) for own in product(*points)])
     return _Interval(np.fmin.reduce(values), np.fmax.reduce(values))

@@ -6,7 +6,7 @@ each other. Otherwise it forgets some independences, so the bounds are valid but
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, combinations
 
@@ -32,6 +32,7 @@ class Relaxation:
     """``evaluator`` has the probabilities of the ``seen`` nodes, at each of some ``draws``.
 
     Each of the ``clues`` holds joint probabilities of those and further nodes, NaN if not known.
+    If ``lenient``, probabilities that break an inequality still get bounds, fit for averaging.
     """
 
     graph: Graph
@@ -41,6 +42,7 @@ class Relaxation:
     evaluator: Evaluator
     draws: int
     clues: Sequence[Grid] = ()
+    lenient: bool = False
 
     @cached_property
     def groups(self) -> list[tuple[str, ...]]:
@@ -83,7 +85,8 @@ class Relaxation:
         if patterns is None:
             patterns = np.empty((0, responses.count), dtype=np.int8)
         own = [each for each in self.restrictions if not {*each.owners}.isdisjoint(group)]
-        return list(split_blocks(responses, patterns, list(self._evidence(group)), own, self.draws))
+        blocks = split_blocks(responses, patterns, list(self._evidence(group)), own, self.draws)
+        return [replace(block, lenient=self.lenient) for block in blocks]
 
     def _evidence(self, group: tuple[str, ...]) -> Iterator[Evidence]:
         graph, kernels = seen_graph(self.graph, self.seen), {}

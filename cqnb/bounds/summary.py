@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cqnb.arrays import Floats
+from cqnb.intervals import interval
 from cqnb.query.questions import Question, UndefinedError
 
 
@@ -20,21 +21,23 @@ class QueryBounds:
     assumes: str = ""  # anything beyond the model
 
     def row(self, level: float) -> dict[str, object]:
-        question, defined = self.question, ~np.isnan(self.lower + 0 * np.sign(self.upper))
+        question, defined = self.question, ~(np.isnan(self.lower) | np.isnan(self.upper))
         if not defined.any():
             raise UndefinedError(
                 f"{question.query} is undefined here: its condition has probability 0, or it "
                 "divides by a mean that is 0. Change or remove the condition."
             )
         lower, upper = self.lower[defined], self.upper[defined]
-        low, high = covering_interval(lower, upper, level) if len(lower) > 1 else (np.nan, np.nan)
-        return {
-            **{"label": question.label, "query": question.query, "given": question.given},
-            **{"lower": lower.mean() + 0.0, "upper": upper.mean() + 0.0},  # never -0.0
-            **{"cred_low": low + 0.0, "cred_high": high + 0.0},
-            **{"identified": self.identified, "sharp": self.sharp},
-            **({"assumes": self.assumes} if self.assumes else {}),
-        }
+        if len(lower) == 1:
+            low = high = np.nan
+        elif self.identified:
+            low, high = map(float, interval(lower, level).values())
+        else:
+            low, high = covering_interval(lower, upper, level)
+        numbers = {"lower": lower.mean(), "upper": upper.mean(), "cred_low": low, "cred_high": high}
+        row = {"label": question.label, "query": question.query, "given": question.given}
+        verdicts = {"identified": self.identified, "sharp": self.sharp, "assumes": self.assumes}
+        return row | {name: number + 0.0 for name, number in numbers.items()} | verdicts  # no -0.0
 
 
 def covering_interval(lower: Floats, upper: Floats, level: float) -> tuple[float, float]:

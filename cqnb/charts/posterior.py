@@ -1,5 +1,6 @@
 """Charts of what a model or a fit believes."""
 
+from contextlib import suppress
 from typing import Any
 
 import altair as alt
@@ -8,19 +9,31 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cqnb.charts.rendering import offline
-from cqnb.charts.style import BLUE, GREY, INK, ORANGE, WIDTH
+from cqnb.charts.style import BLUE, GREEN, GREY, INK, ORANGE, WIDTH
 from cqnb.checks import Seed
-from cqnb.errors import CqnbError, listing
+from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.model.fit import Fit
 from cqnb.model.model import Model
+from cqnb.model.provenance import level_of, open_rows
 from cqnb.query.questions import Queries, distinct_labels, with_condition
 
 AxisEnds = tuple[float, float] | None
 
-_NAMES = {"parameters": "Parameters", "priors": "Prior", "posteriors": "Posterior"}
-_COLORS = {"Parameters": ORANGE, "Prior": GREY, "Posterior": BLUE}
-_SHAPES = {"Parameters": "diamond", "Prior": "square", "Posterior": "circle"}
+_NAMES = {
+    "identified": "Identified",
+    "parameters": "Parameters",
+    "priors": "Prior",
+    "posteriors": "Posterior",
+}
+_COLORS = {"Identified": INK, "Parameters": ORANGE, "Prior": GREY, "Posterior": BLUE}
+_SHAPES = {
+    "Identified": "diamond",
+    "Parameters": "diamond",
+    "Prior": "square",
+    "Posterior": "circle",
+}
 _DASHES = {"Prior": [4, 3], "Posterior": [1, 0]}
+_MARKS = ["cred_low", "cred_high", "lower", "upper"]
 _POINTS = 100
 _MAX_TYPES = 16
 
@@ -48,10 +61,12 @@ def prior_posterior(
     given: str | None = None,
     *,
     domain: AxisEnds = None,
+    level: float = 0.95,
     seed: Seed = 0,
 ) -> alt.FacetChart:
     """The density of each query before and after the data. A model shows its prior alone.
 
+    A bar marks the posterior's interval, and a band the bounds of a query that is not identified.
     ``domain`` fixes the ends of the axis, which keeps it still under a slider.
     """
     asked = [queries] if isinstance(queries, str) else queries
@@ -59,32 +74,56 @@ def prior_posterior(
     for using in _sources(beliefs):
         draws = beliefs.query_draws(asked, given, using=using, seed=seed)
         for place, label in enumerate(draws["label"].values.tolist()):
-            title = with_condition(label, given)
             curve = density(draws.values[..., place].ravel())
-            curves.append(curve.assign(label=title, belief=_NAMES[using]))
-    data = pd.concat(curves).round(6)
-    base = alt.Chart(data, height=170 if data["label"].nunique() == 1 else 110).encode(
-        _x("value", "Value of the query", domain),
+            curves.append(curve.assign(label=with_condition(label, given), belief=_NAMES[using]))
+    title = "Value of the query"
+    if isinstance(beliefs, Fit):
+        title += f", with the posterior's {100 * level:g}% interval"
+        marks = _with_bounds(beliefs.query(asked, given, level=level))[_MARKS]
+        for place, curve in enumerate(curves[-len(marks) :]):
+            curve[_MARKS] = marks.iloc[[place]].reset_index(drop=True)  # in its first row
+    data = _within_axis(pd.concat(curves), ["value"], domain).round(6)
+    base = alt.Chart(data, height=170 if data["label"].nunique() == 1 else 110)
+    shape = base.encode(
+        _x("value", title, domain),
         alt.Y("density:Q", title="Density", stack=None).axis(labels=False, ticks=False, grid=False),
+        _by_belief(alt.Color, data, _COLORS).legend(symbolOpacity=1),
     )
-    base = base.encode(_by_belief(alt.Color, data, _COLORS).legend(symbolOpacity=1))
-    area = base.mark_area(opacity=0.25)
-    line = base.mark_line().encode(_by_belief(alt.StrokeDash, data, _DASHES).legend(None))
-    chart = (area + line).facet(row=panels(data["label"])).resolve_scale(y="independent")
-    return offline(chart)
+    line = shape.mark_line().encode(_by_belief(alt.StrokeDash, data, _DASHES).legend(None))
+    layers = [*_bands(base, data), shape.mark_area(opacity=0.25), line]
+    if isinstance(beliefs, Fit):
+        bar = base.mark_rule(color=BLUE, strokeWidth=5).transform_filter("isValid(datum.cred_low)")
+        layers.append(bar.encode(x="cred_low:Q", x2="cred_high:Q", y=alt.datum(0)))
+    chart = alt.layer(*layers)
+    return offline(chart.facet(row=panels(data["label"])).resolve_scale(y="independent"))
 
 
 def query_table(table: pd.DataFrame, *, domain: AxisEnds = None) -> alt.LayerChart | alt.FacetChart:
-    """The means and intervals of a table from ``query`` or ``query_models``."""
-    needed = ["label", "query", "given", "using", "case_level", "mean", "cred_low", "cred_high"]
-    if missing := [name for name in needed if name not in getattr(table, "columns", [])]:
-        raise CqnbError(f"Pass the table that query() returns. This lacks {listing(missing)}.")
-    data = table.assign(belief=table["using"].map(_NAMES), row=_row_titles(table))
-    data = data.round(5)
-    exact = data["cred_low"].isna().all() and data["using"].nunique() == 1
-    chart = (
-        _values(data, domain) if exact else _intervals(data, "Mean and credible interval", domain)
-    )
+    """The means and intervals of a table from ``query``, ``query_models`` or ``bounds``.
+
+    A band marks the bounds of each posterior that is not identified.
+    """
+    if not isinstance(table, pd.DataFrame):
+        raise CqnbError(f"Pass the table that query() returns, not {type(table).__name__}.")
+    level, columns = level_of(table), table.columns
+    interval = "credible interval" if level is None else f"{100 * level:g}% credible interval"
+    if "sharp" in columns and "lower" in columns:
+        single = table["cred_low"].isna().all()
+        title = "Bounds" if single else f"Bounds, and a {interval} for their whole range"
+        point = table["lower"].where(table["identified"])
+        data = table.assign(
+            using="identified" if single else "posteriors", case_level=False, mean=point
+        )
+        data.loc[data["identified"], ["lower", "upper"]] = np.nan
+    else:
+        needed = ["label", "query", "given", "using", "case_level", "mean", "cred_low", "cred_high"]
+        if missing := [name for name in needed if name not in columns]:
+            raise CqnbError(f"Pass the table that query() returns. This lacks {listing(missing)}.")
+        title, data = f"Mean and {interval}", _with_bounds(table)
+    data = data.assign(belief=data["using"].map(_NAMES), row=_row_titles(data))
+    data = _within_axis(data, ["mean"], domain).round(5)
+    exact = data[["cred_low", "lower"]].isna().all(axis=None) and data["using"].nunique() == 1
+    chart = _values(data, domain) if exact else _intervals(data, title, domain)
     return offline(chart.facet(row=panels(data["model"])) if "model" in table else chart)
 
 
@@ -110,7 +149,41 @@ def panels(values: pd.Series) -> alt.Row:
 def _sources(beliefs: Model | Fit) -> list[str]:
     if not isinstance(beliefs, Model | Fit):
         raise CqnbError(f"Pass a model or a fit first, not {type(beliefs).__name__}.")
-    return ["priors", "posteriors"] if isinstance(beliefs, Fit) else ["priors"]
+    if isinstance(beliefs, Model):
+        return ["priors"]
+    return ["priors", "posteriors"] if beliefs.method == "types" else ["posteriors"]
+
+
+def _with_bounds(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of answers, with the ``lower`` and ``upper`` bound of those not identified."""
+    ends, behind = np.full((len(table), 2), np.nan), open_rows([table])
+    for place, key in enumerate(zip(table["query"], table["mean"], strict=True)):
+        if key in behind:
+            result, question = behind[key]
+            with suppress(LimitError):  # the rest of the chart is still worth drawing
+                row = result.bounds([question])[0].row(0.95)
+                ends[place] = row["lower"], row["upper"]
+    return table.assign(lower=ends[:, 0], upper=ends[:, 1])
+
+
+def _within_axis(data: pd.DataFrame, others: list[str], domain: AxisEnds) -> pd.DataFrame:
+    """Bounds and intervals that run past the axis end at its edge."""
+    marks = [name for name in _MARKS if name in data]
+    numbers = data[[*marks, *others]].to_numpy(dtype=float)
+    finite = np.append(numbers[np.isfinite(numbers)], 0)
+    margin = max(np.ptp(finite), 1) / 2
+    low, high = domain or (finite.min() - margin, finite.max() + margin)
+    return data.assign(**{name: data[name].clip(low, high) for name in marks})
+
+
+def _bands(base: alt.Chart, data: pd.DataFrame, *rows: alt.Y) -> list[alt.Chart]:
+    """A layer for the bounds, if there are any."""
+    if "lower" not in data or data["lower"].isna().all():
+        return []
+    name = "Bounds: not identified"
+    bands = base.transform_filter("isValid(datum.lower)").mark_rect(fillOpacity=0.25)
+    fill = alt.FillDatum(name, title=None, scale=alt.Scale(range=[GREEN]))
+    return [bands.encode(*rows, fill, x="lower:Q", x2="upper:Q", tooltip=["lower:Q", "upper:Q"])]
 
 
 def _row_titles(table: pd.DataFrame) -> pd.Series:
@@ -134,14 +207,15 @@ def _x(field: str, title: str, domain: AxisEnds) -> alt.X:
     return x.scale(domain=list(domain)) if domain else x
 
 
-def _rows() -> alt.Y:
-    return alt.Y("row:N", title=None, sort=None).axis(ticks=False, domain=False, labelPadding=8)
+def _rows(data: pd.DataFrame) -> alt.Y:
+    rows = alt.Y("row:N", title=None, sort=data["row"].unique().tolist()).scale(paddingInner=0.15)
+    return rows.axis(ticks=False, domain=False, labelPadding=8)
 
 
 def _values(data: pd.DataFrame, domain: AxisEnds) -> alt.LayerChart:
     """Bars from 0, each with its number beside it."""
     data = data.assign(right=data["mean"].clip(lower=0))
-    base = alt.Chart(data, width=WIDTH - 80, height=26 * data["row"].nunique()).encode(_rows())
+    base = alt.Chart(data, width=WIDTH - 80, height=26 * data["row"].nunique()).encode(_rows(data))
     bars = base.mark_bar(color=BLUE, size=12).encode(_x("mean", "Value", domain))
     numbers = base.mark_text(align="left", dx=5, color=INK)
     return bars + numbers.encode(alt.X("right:Q"), alt.Text("mean:Q", format=".3~f"))
@@ -150,7 +224,7 @@ def _values(data: pd.DataFrame, domain: AxisEnds) -> alt.LayerChart:
 def _intervals(data: pd.DataFrame, title: str, domain: AxisEnds = None) -> alt.LayerChart:
     height = data["row"].nunique() * (16 + 10 * data["belief"].nunique())
     base = alt.Chart(data, width=WIDTH - 80, height=height).encode(
-        _rows(),
+        _rows(data),
         alt.YOffset("belief:N", sort=list(_COLORS)),
         _by_belief(alt.Color, data, _COLORS),
     )
@@ -160,4 +234,5 @@ def _intervals(data: pd.DataFrame, title: str, domain: AxisEnds = None) -> alt.L
         x="mean:Q",
         tooltip=["row:N", "belief:N", "mean:Q", "cred_low:Q", "cred_high:Q"],
     )
-    return bars + points
+    bands = _bands(alt.Chart(data, width=WIDTH - 80, height=height), data, _rows(data))
+    return alt.LayerChart(layer=[*bands, bars, points])

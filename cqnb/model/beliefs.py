@@ -9,6 +9,7 @@ import pandas as pd
 from cqnb.checks import Seed, generator, one_of, texts
 from cqnb.errors import CqnbError
 from cqnb.graph import quote
+from cqnb.model.provenance import Provenance, open_rows
 from cqnb.model.result import Draws, Result
 from cqnb.model.summaries import answer_table
 from cqnb.query.domains import write_level
@@ -99,6 +100,7 @@ def query(
     fit's default). With ``case_level``, the answer is the belief about one new case that meets
     the condition. Lists of ``given``, ``using`` and ``case_level`` give a row for each
     combination. ``level`` is the interval's mass. ``draws`` and ``seed`` are for the prior.
+    ``identified`` says whether enough data would pin the answer down; if not, see ``bounds``.
 
     >>> import cqnb
     >>> model = cqnb.make_model("X -> Y").set_parameters({"Y.01": 0.7})
@@ -112,7 +114,7 @@ def query(
     sources = [choose_draws(self, name, count=draws, seed=seed) for name in names]
     sources = sources or [choose_draws(self, None)]
     asked = questions(sources[0].domains, queries, given, join_by)
-    return answer_table(asked, sources, list(map(bool, case_levels)), level)
+    return answer_table(asked, sources, list(map(bool, case_levels)), level, self.result)
 
 
 def query_draws(
@@ -209,4 +211,7 @@ def query_models(models: Mapping[str, Beliefs], queries: Queries, **options: Any
     if not named or not all(isinstance(model, Beliefs) for model in named):
         raise CqnbError("Name the models or fits, as in {'before': model, 'after': fit}.")
     tables = {name: query(model, queries, **options) for name, model in models.items()}
-    return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
+    stacked = pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
+    provenance = Provenance(options.get("level", 0.95))
+    provenance.open_rows = open_rows(tables.values())
+    return provenance.attached_to(stacked)

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pandas as pd
 
-from cqnb.arrays import Floats
+from cqnb.arrays import Floats, proportion
 from cqnb.checks import Seed, generator
 from cqnb.display import card, plain
 from cqnb.errors import CqnbError
 from cqnb.model import beliefs, choice, storage
 from cqnb.model.diagnostics import arviz_plot, diagnose, varying_parameters, worst_mixed
 from cqnb.model.result import Result
-from cqnb.query.questions import Queries
+from cqnb.model.summaries import bounds_table
+from cqnb.query.questions import Conditions, Queries, questions
 from cqnb.types.data.cases import Cases
 from cqnb.types.parameters.specification import Specification
 from cqnb.types.sampling.verdict import Convergence
@@ -106,6 +107,26 @@ class Fit(Generic[ModelT]):
     def censored(self) -> list[str]:
         """The events that could not have been recorded, in some or all of the data."""
         return beliefs.require_types(self.result, "fit.censored").censored
+
+    def bounds(
+        self, queries: Queries, given: Conditions = None, level: float = 0.95, *, join_by: str = "|"
+    ) -> pd.DataFrame:
+        """The range of each query that the data leave open, however many cases there are.
+
+        ``lower`` and ``upper`` are the bounds' posterior means. The whole range lies between
+        ``cred_low`` and ``cred_high`` with probability ``level``. Bounds that are not ``sharp``
+        hold, but may be wider than they need be.
+
+        >>> import cqnb
+        >>> model = cqnb.make_model("Z -> X -> Y; X <-> Y")
+        >>> fit = model.update(cqnb.examples.lipids(), seed=1)
+        >>> fit.bounds("Y[X=1] - Y[X=0]")[["lower", "upper", "identified"]].round(1)
+           lower  upper  identified
+        0    0.4    0.8       False
+        """
+        level = proportion("level", level)
+        asked = questions(self.result.domains, queries, given, join_by)
+        return bounds_table(self.result.bounds(asked), level)
 
     def update(self, data: Any, **options: Any) -> "Fit[ModelT]":
         """The fit to the old cases and these new ones, by the same method.

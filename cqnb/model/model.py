@@ -13,9 +13,10 @@ from cqnb.errors import CqnbError
 from cqnb.graph import DAG
 from cqnb.model import beliefs, choice, description, storage
 from cqnb.model.fit import Fit, converged
+from cqnb.model.summaries import bounds_table
 from cqnb.progress import Progress
 from cqnb.query.named import spelled
-from cqnb.query.questions import Queries, questions
+from cqnb.query.questions import Conditions, Queries, questions
 from cqnb.tables import Counts
 from cqnb.types.data import simulation
 from cqnb.types.data.cases import Cases, as_frame
@@ -219,6 +220,42 @@ class Model:
         return converged(
             Fit(self, *choice.update(self.specification, data, method, reading, options))
         )
+
+    def bounds(
+        self,
+        queries: Queries,
+        given: Conditions = None,
+        data: Any = None,
+        *,
+        counts: Counts = None,
+        censored: Sequence[str] | None = None,
+        join_by: str = "|",
+    ) -> pd.DataFrame:
+        """The least and greatest value of each query, if the data's shares were the true ones.
+
+        Without ``data``, the shares are those that the parameter values give. Data that contradict
+        the model raise an error that names the assumption. ``fit.bounds`` allows for chance.
+
+        >>> import cqnb
+        >>> model = cqnb.make_model("Z -> X -> Y; X <-> Y")
+        >>> table = model.bounds("Y[X=1] - Y[X=0]", data=cqnb.examples.lipids())
+        >>> table[["lower", "upper"]].round(3)
+           lower  upper
+        0  0.391  0.779
+        """
+        from cqnb.types.bounds.answers import bounds_at_shares, bounds_at_values  # loads solvers
+
+        asked = questions(self.specification.domains, queries, given, join_by)
+        if data is None:
+            if censored is not None or counts is not None:
+                raise CqnbError("censored= and counts= need data=.")
+            return bounds_table(bounds_at_values(self.specification, asked), 0.95)
+        try:
+            study = Study.read(self.specification, data, censored, counts)
+        except CqnbError as error:
+            error.add_note("For columns with many values, use model.update(data).bounds().")
+            raise
+        return bounds_table(bounds_at_shares(self.specification, asked, study), 0.95)
 
     def to_pymc(
         self,

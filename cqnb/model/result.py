@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats
+from cqnb.bounds.summary import QueryBounds
 from cqnb.query.domains import Domains
 from cqnb.query.questions import Question
 
@@ -27,6 +28,9 @@ class Draws(Protocol):
 
     def fractions(self, asked: Sequence[Question]) -> list[tuple[Floats, Floats]]:
         """Each question's E[expression, conditions] and Pr(conditions) as (mean, draw, chain)."""
+
+    def identified(self, asked: Sequence[Question]) -> list[bool]:
+        """Whether enough data would pin each question down."""
 
     def effective_size(self, values: Floats) -> float:
         """How many independent draws some values, as (draw, chain), are worth."""
@@ -60,6 +64,8 @@ class Result(Draws, Protocol):
 
     @property
     def trace(self) -> "xr.DataTree": ...
+
+    def bounds(self, asked: Sequence[Question]) -> list[QueryBounds]: ...
 
     def update(self, data: Any, **options: Any) -> Self: ...
 

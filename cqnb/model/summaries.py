@@ -2,22 +2,33 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats
+from cqnb.bounds.summary import QueryBounds
 from cqnb.intervals import summarize
-from cqnb.model.result import Draws
+from cqnb.model.provenance import Provenance
+from cqnb.model.result import Draws, Result
 from cqnb.query.questions import Question
 
 
 def answer_table(
-    asked: Sequence[Question], sources: Sequence[Draws], case_levels: Sequence[bool], level: float
+    asked: Sequence[Question],
+    sources: Sequence[Draws],
+    case_levels: Sequence[bool],
+    level: float,
+    result: Result | None,
 ) -> pd.DataFrame:
-    """A row for each question, each source of draws, and each of ``case_levels``."""
+    """A row for each question, each source of draws, and each of ``case_levels``.
+
+    What is identified depends on the data behind the ``result``. Without one, they are complete.
+    """
     fractions = [source.fractions(asked) for source in sources]
-    rows = []
+    identified = (result or sources[0]).identified(asked)
+    rows, provenance = [], Provenance(level)
     for (place, question), (source, own), one_case in product(
         enumerate(asked), zip(sources, fractions, strict=True), case_levels
     ):
@@ -37,8 +48,20 @@ def answer_table(
         if errors.size > 1:
             worth = source.effective_size(errors) if errors.any() else 1
             row["mcse"] = float(errors.std() / np.sqrt(worth))
+        if result and source is result and not identified[place]:
+            provenance.open_rows[question.query, cast(float, row["mean"])] = result, question
         rows.append(row)
-    return pd.DataFrame(rows)
+    repeats = len(sources) * len(case_levels)
+    return provenance.attached_to(
+        pd.DataFrame(rows).assign(identified=np.repeat(identified, repeats))
+    )
+
+
+def bounds_table(found: Sequence[QueryBounds], level: float) -> pd.DataFrame:
+    """A row for each question. The column ``assumes`` is there only if some bounds need it."""
+    table = pd.DataFrame([bounds.row(level) for bounds in found])
+    shown = table if any(bounds.assumes for bounds in found) else table.drop(columns="assumes")
+    return Provenance(level).attached_to(shown)
 
 
 def _for_one_case(above: Floats, below: Floats) -> tuple[Floats, Floats]:

@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cqnb.arrays import Floats
+from cqnb.bounds.ranges import Range
+from cqnb.bounds.summary import QueryBounds
 from cqnb.query.binding import possible_values
 from cqnb.query.questions import Question, UndefinedError
-from cqnb.query.syntax import Mean
+from cqnb.query.syntax import Mean, variables
+from cqnb.regression.bounds.uniform import box_range, uniform_means
 from cqnb.regression.estimator import Estimate, Estimator
 from cqnb.regression.plans import NotIdentifiedError
 from cqnb.threads import one_blas_thread
@@ -17,7 +20,8 @@ class Answer(NamedTuple):
     """Each of a question's means, as arrays of (mean, draw).
 
     A mean is ``above / below``, and is undefined where ``below`` is 0. If the data cannot settle
-    it, ``doubt`` says why, and it is uniform between ``lower`` and ``upper``.
+    it, ``doubt`` says why, and it lies between ``lower`` and ``upper``. The question's answer is
+    then uniform between its ``bounds``.
     """
 
     above: Floats
@@ -25,6 +29,7 @@ class Answer(NamedTuple):
     lower: Floats
     upper: Floats
     doubt: str | None
+    bounds: QueryBounds
 
 
 @one_blas_thread()
@@ -37,21 +42,45 @@ def answer(estimator: Estimator, question: Question) -> Answer:
         _range(estimator, question, *pair) for pair in zip(question.means, estimates, strict=True)
     ]
     lower, upper = np.swapaxes(ranges, 0, 1)
-    return between(estimator, lower, upper, np.array([each.below for each in estimates]), doubt)
+    whole = box_range(question, lower, upper)
+    outcomes = sorted({each.name.text for each in variables(question.formula) if each.settings})
+    numbers = [node for node in outcomes if doubt and not estimator.domains[node].levels]
+    assumes = " ".join(f"{node} lies within its observed range." for node in numbers)
+    bounds = QueryBounds(question, whole.lower, whole.upper, not doubt, not doubt, assumes)
+    below = np.array([each.below for each in estimates])
+    return _between(estimator, bounds, lower, upper, below, doubt)
 
 
-def between(
-    estimator: Estimator, lower: Floats, upper: Floats, below: Floats, doubt: str | None
+def _between(
+    estimator: Estimator,
+    bounds: QueryBounds,
+    lower: Floats,
+    upper: Floats,
+    below: Floats,
+    doubt: str | None,
 ) -> Answer:
     """The answer that is uniform between each draw's bounds, which are NaN where undefined."""
-    share = np.random.default_rng([estimator.seed, 3]).random(lower.shape)
-    values = lower + share * (upper - lower)
+    whole, rng = (
+        Range(bounds.lower, bounds.upper, bounds.sharp),
+        np.random.default_rng([estimator.seed, 3]),
+    )
+    values = uniform_means(bounds.question, lower, upper, whole, rng)
     below = np.where(np.isfinite(values), below, 0)
-    return Answer(np.nan_to_num(values) * below, below, lower, upper, doubt)
+    return Answer(np.nan_to_num(values) * below, below, lower, upper, doubt, bounds)
 
 
 def _without_identification(estimator: Estimator, question: Question, doubt: str) -> Answer:
-    raise NotIdentifiedError(f"The graph does not identify {question.query}. {doubt}")
+    from cqnb.regression.bounds.answers import bounds_given_covariates  # loads SciPy's solvers
+
+    try:
+        bounds, means = bounds_given_covariates(estimator, question)
+    except NotIdentifiedError as error:
+        raise NotIdentifiedError(
+            f"The graph does not identify {question.query}. {doubt} "
+            f"Nor can its bounds be computed. {error}"
+        ) from None
+    lower, upper = np.array([each[:2] for each in means]).swapaxes(0, 1)
+    return _between(estimator, bounds, lower, upper, np.ones_like(lower), doubt)
 
 
 def _range(

@@ -53,7 +53,7 @@ def identify(
                 f"This query passes through more than {MAX_MODELLED} nodes. Mark some as latent."
             )
         smaller = graph.replace(latent=skipped).projection() if skipped else graph
-        search = _Search(Worlds(smaller, reached), domains, _signs_left(graph, signs, skipped))
+        search = _Search(Worlds(smaller, reached), domains, signs_left(graph, signs, skipped))
         return Fraction(
             search.plans([mean.expression, *mean.conditions]), search.plans(mean.conditions)
         )
@@ -74,7 +74,7 @@ def identify(
     return best
 
 
-def _signs_left(graph: Graph, signs: Signs, skipped: Collection[str]) -> Signs:
+def signs_left(graph: Graph, signs: Signs, skipped: Collection[str]) -> Signs:
     """The signs of the arrows that no path through the skipped nodes joins."""
     kept = set(graph.nodes).difference(skipped)
     return {

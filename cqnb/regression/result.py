@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats
+from cqnb.bounds.summary import QueryBounds
 from cqnb.checks import Seed, generator, one_of, whole
 from cqnb.errors import CqnbError, counted, listing
 from cqnb.graph.structure import Graph
@@ -21,6 +22,7 @@ from cqnb.regression.answers import Answer, answer
 from cqnb.regression.coding import domain_of
 from cqnb.regression.estimator import Estimator
 from cqnb.regression.identification import Signs
+from cqnb.regression.plans import NotIdentifiedError
 from cqnb.regression.preparation import check_signs, observed_graph, usable_table
 from cqnb.regression.simulation import simulate
 from cqnb.tables import Counts, Table, extend_table
@@ -104,11 +106,21 @@ class RegressionResult:
         return self._answers[question.formula]
 
     def fractions(self, asked: Sequence[Question]) -> list[tuple[Floats, Floats]]:
-        answers = map(self.answer, asked)
+        answers = list(map(self.answer, asked))
+        for bounds in (each.bounds for each in answers if each.doubt):
+            if np.isinf([bounds.lower, bounds.upper]).any():
+                raise NotIdentifiedError(
+                    f"The data put no finite bound on {bounds.question.query}, so it has no "
+                    "posterior. Ask bounds() for its range, or query a difference instead."
+                )
         return [(in_chains(each.above), in_chains(each.below)) for each in answers]
 
     def identified(self, asked: Sequence[Question]) -> list[bool]:
         return [self.answer(question).doubt is None for question in asked]
+
+    def bounds(self, asked: Sequence[Question]) -> list[QueryBounds]:
+        pairs = ((self.answer(question).bounds, question) for question in asked)
+        return [replace(bounds, question=question) for bounds, question in pairs]
 
     def effective_size(self, values: Floats) -> float:
         return values.size

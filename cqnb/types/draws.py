@@ -14,6 +14,7 @@ from cqnb.intervals import summarize
 from cqnb.query.domains import Domains
 from cqnb.query.questions import Question, questions
 from cqnb.types.answers import Answers
+from cqnb.types.bounds.identified import identified
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.data.cases import all_events, event_names
 from cqnb.types.data.likelihood import factorize, occurs
@@ -58,6 +59,10 @@ class TypeDraws(ABC):
     def fractions(self, asked: Sequence[Question]) -> list[tuple[Floats, Floats]]:
         answers = Answers.compile(self.specification, asked, self.recording)
         return answers.fractions(self.evaluate(answers.circuit))
+
+    def identified(self, asked: Sequence[Question]) -> list[bool]:
+        recording = self.recording or Recording.showing([self.specification.nodes])
+        return identified(self.specification, asked, recording)
 
     def event_probabilities(self, shown: Sequence[str], given: str | None) -> pd.Series:
         """The mean probability of each pattern of the values of some nodes."""

@@ -42,10 +42,10 @@ class CompiledFormula:
         cls, model: Specification, mean: Mean, recording: Recording, compiler: Compiler
     ) -> Self | None:
         """A mean's formula, unless it has none or the restrictions leave it undefined."""
-        domains = model.layout.domains
+        domains = model.domains
         sizes = {node: len(domain.values) for node, domain in domains.items()}
         formulas = list(graph_formulas(model, mean, recording))
-        marginals = sorted({nodes for formula in formulas for nodes in formula.marginals})
+        marginals = sorted({()}.union(*(formula.marginals for formula in formulas)))
         if not formulas or any(prod(sizes[v] for v in n) > MAX_PATTERNS for n in marginals):
             return None
         found = cls(formulas, sizes, {n: marginal_slots(compiler, domains, n) for n in marginals})
@@ -71,7 +71,7 @@ class CompiledFormula:
 
 def graph_formulas(model: Specification, mean: Mean, recording: Recording) -> Iterator[MeanFormula]:
     """The mean's formula in each set of nodes that is recorded and suffices."""
-    domains = model.layout.domains
+    domains = model.domains
     needed = mentioned(mean)
     for nodes in [nodes for nodes in recording.whole if needed <= {*nodes}][:_MAX_WINDOWS]:
         if formula := find_formula(seen_graph(model.dag.projection(), nodes), domains, mean):

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats
+from cqnb.bounds.summary import QueryBounds
 from cqnb.errors import counted, listing
+from cqnb.query.questions import Question
 from cqnb.tables import MISSING, Counts
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.data.cases import Cases, event_names
@@ -74,6 +76,12 @@ class TypesResult(TypeDraws):
         from cqnb.types.sampling.convergence import effective_size  # loads numba
 
         return effective_size(values)
+
+    def bounds(self, asked: Sequence[Question]) -> list[QueryBounds]:
+        from cqnb.types.bounds.answers import bounds_over_draws  # loads SciPy's solvers
+
+        shares = self.draws.reshape(len(self.draws), -1)
+        return bounds_over_draws(self.specification, asked, self.recording, shares)
 
     def one(self, rng: np.random.Generator) -> Floats:
         """One draw of every parameter."""

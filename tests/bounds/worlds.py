@@ -51,7 +51,7 @@ class World:
         (question,) = questions(domains, query)
         return float(question.combine(map(average, question.means)))
 
-    def counts(self, n=10**9, nodes=None):
+    def counts(self, n=10**8, nodes=None):
         """The expected table of ``n`` cases."""
         table = pd.DataFrame(self.values()).assign(count=n * self.weights)
         table = table.groupby(list(nodes or self.dag.nodes), as_index=False)["count"].sum()

@@ -1,5 +1,7 @@
 """The charts of a fit draw, and hold the numbers that its tables give."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,6 +55,26 @@ def test_tables_of_answers(fit):
     assert np.allclose(rows[numbers], both[numbers], atol=1e-5)
     assert rows["belief"].tolist() == ["Prior", "Posterior"] * 2
     assert picture(specification(charts.query_table(both) | charts.query_table(both)))
+
+
+def test_charts_show_the_bounds_of_what_is_not_identified_and_their_level(fit):
+    queries = [EFFECT, "Y[Z=1] - Y[Z=0]"]
+    bounds, table = fit.bounds(queries, level=0.8), fit.query(queries, level=0.8)
+    for chart in [
+        charts.prior_posterior(fit, queries, level=0.8),
+        charts.query_table(table.sort_values("mean").assign(label=["a", "b"])),
+        charts.query_table(cqnb.query_models({"only": fit}, queries, level=0.8)),
+        charts.query_table(bounds),
+    ]:
+        bands = drawn(chart)[["lower", "upper"]].dropna().to_numpy(dtype=float)
+        assert bands == pytest.approx(bounds[["lower", "upper"]].to_numpy()[:1], abs=1e-5)
+        assert "80%" in str(specification(chart))
+
+
+def test_a_pickled_table_keeps_its_level_and_leaves_the_fit_behind(fit):
+    saved = pickle.dumps(fit.query(EFFECT, level=0.8))
+    assert len(saved) < 10_000
+    assert "80% credible" in str(specification(charts.query_table(pickle.loads(saved))))
 
 
 def test_type_shares(fit):

@@ -1,6 +1,6 @@
 """Bounds for a model of types: over draws, at the parameter values, or at the data's own shares."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -9,9 +9,10 @@ from cqnb.arrays import Floats
 from cqnb.bounds.ranges import Range, totals_of
 from cqnb.bounds.search import search_draws
 from cqnb.bounds.summary import QueryBounds
-from cqnb.errors import LimitError
+from cqnb.errors import CqnbError, LimitError
 from cqnb.query.identification import mentioned
 from cqnb.query.questions import Question
+from cqnb.threads import one_blas_thread
 from cqnb.types.answers import Answers
 from cqnb.types.bounds.contradictions import refuse_contradictions
 from cqnb.types.bounds.identified import identified
@@ -26,42 +27,47 @@ MAX_DRAWS = 4000
 _MEET = 1e-9
 
 
+@one_blas_thread()
 def bounds_over_draws(
     model: Specification, questions: Sequence[Question], recording: Recording, shares: Floats
-) -> Iterator[QueryBounds]:
+) -> list[QueryBounds]:
     """Each question's bounds at draws of the parameters, which are (parameter, draw)."""
     # Draws are shuffled, as a costly search takes only the first. No share may underflow to 0.
     order = np.random.default_rng(0).permutation(shares.shape[1])[:MAX_DRAWS]
-    probabilities = DrawnProbabilities(
-        model, shares[:, order] + 1e-15 * interior_point(model)[:, None]
-    )
-    knowledge = Knowledge(model, recording, probabilities, model_graph(model))
+    positive = shares[:, order] + 1e-15 * interior_point(model)[:, None]
+    knowledge = Knowledge(model, recording, DrawnProbabilities(model, positive), model_graph(model))
+    found = []
     for question, settled in zip(questions, identified(model, questions, recording), strict=True):
         if settled:
             answers = Answers.compile(model, [question], recording)
             (values,) = answers.values(answers.circuit.evaluate(shares))
-            yield QueryBounds(question, values, values, identified=True, sharp=True)
+            found.append(QueryBounds(question, values, values, identified=True, sharp=True))
         else:
             lower, upper, sharp = _narrowest(knowledge, question)
-            yield QueryBounds(question, lower, upper, identified=False, sharp=sharp)
+            found.append(QueryBounds(question, lower, upper, identified=False, sharp=sharp))
+    return found
 
 
-def bounds_at_values(model: Specification, questions: Sequence[Question]) -> Iterator[QueryBounds]:
+@one_blas_thread()
+def bounds_at_values(model: Specification, questions: Sequence[Question]) -> list[QueryBounds]:
     """Each question's bounds from complete data on a world with the model's parameter values."""
     probabilities = DrawnProbabilities(model, model.values[:, None])
     recording = Recording.showing([model.nodes])
     knowledge = Knowledge(model, recording, probabilities, model_graph(model))
-    return (_at_one_point(knowledge, question) for question in questions)
+    return [_at_one_point(knowledge, question) for question in questions]
 
 
+@one_blas_thread()
 def bounds_at_shares(
     model: Specification, questions: Sequence[Question], study: Study
-) -> Iterator[QueryBounds]:
+) -> list[QueryBounds]:
     """Each question's bounds if the study's shares were the true probabilities."""
-    shares = ObservedShares(model.layout.domains, study)
-    knowledge = Knowledge(model, Recording.of([study]), shares, model.dag.projection())
+    if not (recording := Recording.of([study])).windows:
+        raise CqnbError("The data have no cases. For bounds at the parameters, leave out data=.")
+    shares = ObservedShares(model.domains, study)
+    knowledge = Knowledge(model, recording, shares, model.dag.projection())
     refuse_contradictions(knowledge, study)
-    return (_at_one_point(knowledge, question) for question in questions)
+    return [_at_one_point(knowledge, question) for question in questions]
 
 
 def _at_one_point(knowledge: Knowledge, question: Question) -> QueryBounds:

@@ -14,6 +14,10 @@ from cqnb.tables import MISSING
 from cqnb.types.bounds.relaxations import Knowledge
 from cqnb.types.data.cases import Cases
 from cqnb.types.data.study import Study
+from cqnb.types.parameters.records import to_call
+from cqnb.types.parameters.selection import select
+from cqnb.types.parameters.specification import Specification
+from cqnb.types.parameters.steps import Restriction
 
 ALPHA = 0.001  # for the tests of all the graph's independencies together
 _MAX_TESTED = 12  # nodes
@@ -87,8 +91,15 @@ def _culprit(
         )
     own = [each for each in relaxation.restrictions if each.owners[-1] in group]
     alone = [e for e in own if not _fits(replace(relaxation, restrictions=[e]), group, slack)]
-    return " and ".join(_wording(knowledge, each.owners[-1]) for each in alone or own)
+    return " and ".join(_wording(knowledge.model, each.owners[-1]) for each in alone or own)
 
 
-def _wording(knowledge: Knowledge, node: str) -> str:
-    return f"the restrictions on {node}'s types"
+def _wording(model: Specification, node: str) -> str:
+    """The steps that rule out some of a node's types."""
+    calls = [
+        to_call(step)
+        for step in model.steps
+        if isinstance(step, Restriction)
+        and any(holder == node for item in select(model.outlines, step) for holder, _ in item.picks)
+    ]
+    return f"what the model rules out for {node}" + (f", by {listing(calls, 3)}" if calls else "")

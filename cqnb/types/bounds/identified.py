@@ -72,7 +72,7 @@ class _Test:
     @cached_property
     def _events(self) -> tuple[Circuit, list[tuple[bool, slice]]]:
         """The recorded events' circuit; and for each window, if it is censored and its outputs."""
-        domains, compiler = self.model.layout.domains, self.model.compiler()
+        domains, compiler = self.model.domains, self.model.compiler()
         slots: list[int] = []
         parts = []
         for window in self._windows():

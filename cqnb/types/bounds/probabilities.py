@@ -45,8 +45,8 @@ class DrawnProbabilities:
 
     def marginal(self, nodes: tuple[str, ...]) -> Floats:
         if nodes not in self._marginals:
-            shape = _shape(self.model.layout.domains, nodes, self.draws)
-            slots = marginal_slots(self._compiler, self.model.layout.domains, nodes)
+            shape = _shape(self.model.domains, nodes, self.draws)
+            slots = marginal_slots(self._compiler, self.model.domains, nodes)
             circuit = self._compiler.builder.finish(slots.ravel().tolist())
             self._marginals[nodes] = circuit.evaluate(self.shares).reshape(*shape, -1)
         return self._marginals[nodes]

@@ -71,7 +71,7 @@ class Knowledge:
 
     @property
     def _domains(self) -> Domains:
-        return self.model.layout.domains
+        return self.model.domains
 
     def _recorded(self, nodes: tuple[str, ...]) -> Floats:
         known = self.recording.known(self._domains, nodes)[..., None]
@@ -101,6 +101,8 @@ class Knowledge:
     @cached_property
     def _allowed(self) -> list[AllowedTypes]:
         """What the restrictions leave of each node's types, with others' where those matter."""
+        if not (self.model.rules or self.model.listed_types or self.model.listed_table):
+            return []  # and the types, which may be too many, stay unlisted
         mechanisms, found = self.model.compiler().mechanisms, []
         for node, mechanism in mechanisms.items():
             present, nodes = mechanism.index != ABSENT, (*mechanism.conditions, node)

@@ -1,0 +1,107 @@
+"""The bounds of a question that the graph does not identify, given the covariates."""
+
+from functools import partial
+
+import numpy as np
+
+from cqnb.arrays import Floats
+from cqnb.bounds.ranges import Range, question_range, totals_of
+from cqnb.bounds.region import Programme
+from cqnb.bounds.relaxation import Relaxation
+from cqnb.bounds.summary import QueryBounds
+from cqnb.errors import LimitError
+from cqnb.graph.estimands.arithmetic import Evaluator
+from cqnb.query.binding import possible_values
+from cqnb.query.identification import mentioned
+from cqnb.query.questions import Question, UndefinedError
+from cqnb.query.syntax import Mean, variables
+from cqnb.regression.bounds.rows import AveragedRegion, RowPairs
+from cqnb.regression.bounds.small_model import SmallModel
+from cqnb.regression.estimator import Estimator
+from cqnb.regression.plans import NotIdentifiedError
+
+MAX_ROWS = 50_000  # that are solved at the best fit, over all copies of the data
+MAX_TYPES = 256  # in one block of a small model
+
+
+def bounds_given_covariates(
+    estimator: Estimator, question: Question
+) -> tuple[QueryBounds, list[Range]]:
+    """The question's bounds, and each of its means'. ``NotIdentifiedError`` says why if none."""
+    detailed, plain = (SmallModel(estimator, question, keep) for keep in (True, False))
+    model = detailed if detailed.has_mediators and _is_small(detailed) else plain
+    if not _is_small(model):
+        raise NotIdentifiedError("Its nodes have too many joint types to search for each row.")
+    _require_overlap(estimator, question)
+    totals, conditions = zip(*map(model.split, totals_of(question)), strict=True)
+    filled = {node for own in conditions for condition in own for node in mentioned(condition)}
+    filled.update(*(estimator.needs_filling(*pair) for pair in model.predictors.items()))
+    samples = estimator.samples(filled)
+    copies = [RowPairs(model, each, conditions, MAX_ROWS // len(samples)) for each in samples]
+    if not all(len(copy.rows) for copy in copies):
+        raise UndefinedError(
+            f"{question.query} is undefined given {question.given or 'its condition'}: the data "
+            "show no cases that meet that condition. Change or remove it."
+        )
+    relaxation = _relaxation(model, np.concatenate([copy.joint() for copy in copies], axis=-1))
+    programme = relaxation.programme(totals)
+    region = AveragedRegion(copies, programme.region(np.arange(relaxation.draws)))
+    means = [_possible(model, m, question_range(question, region, m)) for m in question.means]
+    lower, upper, sharp = means[0] if question.is_plain else question_range(question, region)
+    sharp = sharp and model.uses_everything and relaxation.is_exact(programme, estimator.graph)
+    assumes = " ".join(
+        f"{node} lies within its observed range, {own.values[0]:g} to {own.values[1]:g}."
+        for node, own in model.coarsenings.items()
+        if own.are_ends and not estimator.domains[node].levels
+    )
+    lower, upper = np.minimum(lower, upper), np.maximum(lower, upper)
+    return QueryBounds(question, lower, upper, False, sharp, assumes), means
+
+
+def _possible(model: SmallModel, mean: Mean, found: Range) -> Range:
+    """Chance can make a draw's bounds cross, or pass what the expression can be. Undo that."""
+    values = possible_values(model.split(mean)[0].expression, model.domains) or [-np.inf, np.inf]
+    lower, upper = np.sort([found.lower, found.upper], axis=0).clip(min(values), max(values))
+    return Range(lower, upper, found.sharp)
+
+
+def _is_small(model: SmallModel) -> bool:
+    """Whether a model's programme is cheap enough to solve for every row."""
+    shape = [len(domain.values) for domain in model.domains.values()]
+    totals = [model.split(total)[0] for total in totals_of(model.question)]
+    try:
+        return _is_cheap(_relaxation(model, np.ones([*shape, 1])).programme(totals))
+    except LimitError:
+        return False
+
+
+def _is_cheap(programme: Programme) -> bool:
+    listed = [len(own) for number in programme.listed for _, own in programme.freedom[number]]
+    blocks = (block for moving in programme.freedom.values() for block, _ in moving)
+    small = all(block.matches.shape[1] <= MAX_TYPES for block in blocks)
+    return small and listed in ([], [1], [1, 1]) and len(programme.polynomial.weights) <= 64
+
+
+def _relaxation(model: SmallModel, joint: Floats) -> Relaxation:
+    sizes = dict(zip(model.nodes, joint.shape, strict=False))
+    evaluator = Evaluator(sizes, partial(_marginal, model.nodes, joint))
+    seen, pairs = frozenset(model.nodes), joint.shape[-1]
+    return Relaxation(
+        model.graph, model.domains, model.restrictions, seen, evaluator, pairs, lenient=True
+    )
+
+
+def _marginal(nodes: tuple[str, ...], joint: Floats, wanted: tuple[str, ...]) -> Floats:
+    axes = [*range(len(nodes) + 1)]
+    return np.einsum(joint, axes, [*map(nodes.index, wanted), axes[-1]])
+
+
+def _require_overlap(estimator: Estimator, question: Question) -> None:
+    """Refuse to lean on a regression where the data hold no counterpart."""
+    for variable in dict.fromkeys(each for each in variables(question.formula) if each.settings):
+        try:
+            gap = estimator.estimate(Question("", question.query, "", Mean(variable))).gap
+        except NotIdentifiedError:
+            continue  # its bounds give such cases no weight
+        if gap:
+            raise NotIdentifiedError(gap)

@@ -1,0 +1,80 @@
+"""A few values that stand for all of a node's, as far as one question can tell."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cqnb.arrays import Floats
+from cqnb.query.identification import mentioned
+from cqnb.query.syntax import (
+    Expression,
+    Mean,
+    Number,
+    Operation,
+    Variable,
+    evaluate,
+    parts,
+    variables,
+)
+from cqnb.regression.plans import NotIdentifiedError
+
+MAX_VALUES = 6
+
+
+@dataclass(frozen=True)
+class Coarsening:
+    """A node's stand-in ``values``, in rising order.
+
+    Each stands for the numbers from it up to the next. If ``are_ends``, they are the least and the
+    greatest, and any other number counts as the mix of those two that has its mean.
+    """
+
+    values: tuple[float, ...]
+    are_ends: bool = False
+
+
+def coarsen_outcome(node: str, seen: Floats, means: Sequence[Mean]) -> Coarsening:
+    """For a node of which the data hold the sorted, distinct values ``seen``."""
+    if len(seen) > 2 and all(_is_linear(mean, node) for mean in means):
+        return Coarsening((float(seen[0]), float(seen[-1])), are_ends=True)
+    views = [evaluate(part, lambda _: seen) for mean in means for part in _views(mean, node)]
+    starts = seen[np.r_[True, np.diff(views).any(axis=0)]]
+    if len(starts) > MAX_VALUES:
+        raise NotIdentifiedError(
+            f"{node} has many values, and bounds need its mean or a threshold, as in "
+            f"{node}[...] > {np.median(seen):g}."
+        )
+    return Coarsening(tuple(starts.tolist()))
+
+
+def set_values(node: str, means: Sequence[Mean]) -> tuple[float, ...] | None:
+    """The numbers to which a node is set, unless a rule sets it."""
+    read = (variable for mean in means for variable in variables(mean))
+    given = [value for variable in read for name, value in variable.settings if name.text == node]
+    numbers = {value.value for value in given if isinstance(value, Number)}
+    return tuple(sorted(numbers)) if all(isinstance(value, Number) for value in given) else None
+
+
+def _views(expression: Expression, node: str) -> Iterator[Expression]:
+    """The largest parts that depend on nothing but one reading of a node."""
+    read = [expression] if isinstance(expression, Variable) else list(set(variables(expression)))
+    if not isinstance(expression, Mean) and [each.name.text for each in read] == [node]:
+        yield expression
+    for part in (
+        parts(expression) if len(read) > 1 or isinstance(expression, Mean | Variable) else ()
+    ):
+        yield from _views(part, node)
+
+
+def _is_linear(expression: Expression, node: str) -> bool:
+    """Whether each term has at most one reading of a node as a factor, and no other use of it."""
+    using = [part for part in parts(expression) if node in mentioned(part)]
+    match expression:
+        case Operation("+" | "-"):
+            return all(_is_linear(part, node) for part in using)
+        case Operation("*") if len(using) == 1:
+            return _is_linear(using[0], node)
+        case Operation("/", (first, *_)) | Mean(first) if using == [first]:
+            return _is_linear(first, node)
+    return not using

@@ -1,0 +1,154 @@
+"""A small model's probabilities for pairs of a row and a draw, and means of its totals over rows.
+
+Every row is solved at the best fit, and averaged by the bootstrap. Each draw's departure from that
+is averaged over a few rows of its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from cqnb.arrays import Floats, Indices
+from cqnb.bounds.ranges import Region
+from cqnb.query.syntax import Expression, evaluate
+from cqnb.regression.bounds.small_model import SmallModel
+from cqnb.regression.coding import to_places
+from cqnb.regression.fitting import Regression
+from cqnb.regression.fitting.observations import slices
+from cqnb.regression.sample import Sample, some_rows
+from cqnb.tables import Column, Kind
+
+_BATCH, _ROWS = 50, 64  # draws that share some rows, and how many
+_SMALLEST = 1e-9  # chance
+
+
+class RowPairs:
+    """The pairs for one copy of the data: first the rows at the best fit, then the draws'.
+
+    ``conditions`` lists, for each total, what it requires of a row's covariates.
+    """
+
+    def __init__(
+        self,
+        model: SmallModel,
+        sample: Sample,
+        conditions: Sequence[Sequence[Expression]],
+        most_rows: int,
+    ) -> None:
+        self.model, self.sample = model, sample
+        rng, size = np.random.default_rng([sample.seed, 4]), len(sample.table)
+        self._kept = np.zeros(size, dtype=bool)
+        self._kept[rng.permutation(size)[:most_rows]] = True
+        self.factors = np.ones((len(conditions), size))
+        for factor, own in zip(self.factors, conditions, strict=True):
+            for condition in own:
+                factor *= evaluate(condition, lambda v: sample.values[v.name.text]) == 1
+        # Rows that meet no mean's conditions add nothing. The first total is the constant 1.
+        weights = sample.bootstrap.shares * self._kept * self.factors[1:].any(axis=0)
+        self.rows = np.flatnonzero(weights)
+        weights = weights[self.rows] / sample.bootstrap.shares[self._kept].sum()
+        self._batches = [
+            (own, *some_rows(weights, _ROWS, rng)) for own in slices(sample.draws, _BATCH)
+        ]
+
+    @cached_property
+    def pairs(self) -> tuple[Indices, Indices]:
+        """Each pair's draw, -1 for the best fit, and its row."""
+        draws, rows = [np.full(len(self.rows), -1)], [self.rows]
+        for batch, places, _ in self._batches:
+            draws.append(np.repeat(np.arange(self.sample.draws)[batch], len(places)))
+            rows.append(np.tile(self.rows[places], len(draws[-1]) // max(len(places), 1)))
+        return np.concatenate(draws), np.concatenate(rows)
+
+    def joint(self) -> Floats:
+        """The probabilities, with an axis for each of the model's nodes and then one of pairs."""
+        regressions = {node: self._regression(node) for node in self.model.predictors}
+        parts = [self._joint({n: r.centre for n, r in regressions.items()}, self.rows, 1)]
+        for batch, places, _ in self._batches:
+            drawn = {node: regression.take(batch) for node, regression in regressions.items()}
+            parts.append(
+                self._joint(drawn, self.rows[places], len(range(self.sample.draws)[batch]))
+            )
+        return np.concatenate(parts, axis=-1)
+
+    def average(self, totals: Floats) -> Floats:
+        """From (total, pair) to the population's means, as (total, draw)."""
+        totals = totals * self.factors[:, self.pairs[1]]
+        best, drawn = np.split(totals, [len(self.rows)], axis=1)
+        by_row = np.zeros(self.factors.shape)
+        by_row[:, self.rows] = best
+        bootstrap = self.sample.bootstrap
+        means = np.array([bootstrap.mean(own) for own in by_row]) / bootstrap.mean(self._kept)
+        by_draw = drawn.reshape(len(totals), self.sample.draws, -1)
+        for batch, places, weights in self._batches:
+            means[:, batch] += (by_draw[:, batch] - best[:, None, places]) @ weights
+        means[0] = 1
+        return means
+
+    def _regression(self, node: str) -> Regression:
+        coarsening, column = self.model.coarsenings[node], self.sample.table.columns[node]
+        levels = self.sample.domains[node].values
+        if coarsening.are_ends:
+            column = column if not levels else Column(node, "number", self.sample.values[node])
+        elif coarsening.values != levels:
+            values = self.sample.values[node]
+            places = np.searchsorted(coarsening.values, values, "right").clip(1) - 1.0
+            kind: Kind = "binary" if len(coarsening.values) == 2 else "category"
+            places[np.isnan(values)] = np.nan
+            column = Column(node, kind, places, tuple(range(len(coarsening.values))))
+        return self.sample.regression(column, self.model.predictors[node], self.model.nodes)
+
+    def _joint(self, regressions: dict[str, Regression], rows: Indices, draws: int) -> Floats:
+        model, columns = self.model, self.sample.table.columns
+        values = {node: coarsening.values for node, coarsening in model.coarsenings.items()}
+        joint = np.ones((*map(len, values.values()), draws * len(rows)))
+        for node, regression in regressions.items():
+            own = [name for name in model.predictors[node] if name in values]
+            inputs = {n: columns[n].values[rows] for n in model.predictors[node] if n not in values}
+            for places in product(*(range(len(values[name])) for name in own)):
+                at = dict(zip(own, places, strict=True))
+                settings = {n: to_places(self.sample.domains[n], values[n][at[n]]) for n in own}
+                chances = self._chances(node, regression, inputs | settings)
+                chances = np.broadcast_to(chances, (draws, len(rows), len(values[node])))
+                for place, chance in enumerate(chances.reshape(-1, len(values[node])).T):
+                    index = at | {node: place}
+                    joint[tuple(index.get(name, slice(None)) for name in values)] *= chance
+        return joint
+
+    def _chances(self, node: str, regression: Regression, inputs: dict[str, Floats]) -> Floats:
+        coarsening = self.model.coarsenings[node]
+        if not coarsening.are_ends:
+            return regression.probabilities(inputs).clip(_SMALLEST)
+        low, high = coarsening.values
+        share = (regression.mean(inputs) - low) / (high - low)
+        return np.stack([1 - share, share], axis=-1).clip(_SMALLEST, 1 - _SMALLEST)
+
+
+@dataclass(frozen=True, eq=False)
+class AveragedRegion:
+    """The population's totals at each draw, from a region over the pairs of all the copies."""
+
+    copies: Sequence[RowPairs]
+    pairs: Region
+
+    @cached_property
+    def constants(self) -> Floats:
+        return self._average(self.pairs.constants)
+
+    def lowest(self, weights: Floats) -> Floats:
+        weights = np.nan_to_num(weights, nan=0, posinf=0, neginf=0)
+        ends = np.cumsum([copy.sample.draws for copy in self.copies])[:-1]
+        parts = []
+        for copy, own in zip(self.copies, np.split(weights, ends, axis=1), strict=True):
+            draws, rows = copy.pairs
+            with_best = np.column_stack([own, np.median(weights, axis=1)])
+            parts.append(with_best[:, draws] * copy.factors[:, rows])
+        return self._average(self.pairs.lowest(np.hstack(parts)))
+
+    def _average(self, totals: Floats) -> Floats:
+        ends = np.cumsum([len(copy.pairs[0]) for copy in self.copies])[:-1]
+        parts = zip(self.copies, np.split(totals, ends, axis=1), strict=True)
+        return np.hstack([copy.average(own) for copy, own in parts])
