@@ -13,6 +13,7 @@ from cqnb.regression.identification import Signs
 from cqnb.tables import Table
 
 MAX_CELLS = 45_000_000  # rows times columns
+ALWAYS_APART = 100_000  # cases, up to which counts give the very draws that their cases would
 MIN_CASES = 4
 
 
@@ -26,6 +27,7 @@ def usable_table(table: Table) -> Table:
     # A row's cases must be apart if each is to be filled in, or drawn into a group, on its own.
     has_blanks = any(blanks[name].any() for name in columns)
     apart = has_blanks or table.clusters is not None or len(table) > MAX_GROUPS
+    apart = apart or table.size <= ALWAYS_APART
     rows = table.size if apart else len(table)
     if rows * len(columns) > MAX_CELLS:
         raise LimitError(

@@ -197,7 +197,11 @@ def _refuse_false_labels(
     """Refuse dates, and numbers that a slip or a unit has turned into text."""
     codes, texts = spellings(cells[words])
     as_labels = f"If its values are labels, pass kinds={{{name!r}: 'category'}}."
-    if cells.dtype.kind in "mM" or all(map(_DATE.fullmatch, texts)):
+    if (
+        cells.dtype.kind in "mM"
+        or isinstance(cells.dtype, pd.PeriodDtype)
+        or all(map(_DATE.fullmatch, texts))
+    ):
         raise CqnbError(
             f"Column {cells.name!r} holds dates or times, such as {listing(texts[:2])}. Turn them "
             f"into numbers, such as days since the start or the year. {as_labels}"
@@ -206,7 +210,8 @@ def _refuse_false_labels(
     many = len(np.unique(numerals)) + len(texts) > FEW_LEVELS
     if not many and (_stored_kind(cells) or all(map(_RANGE.fullmatch, texts))):
         return
-    pattern = _WITH_UNIT if many else _PUNCTUATED
+    units = {re.sub(r"[-+\d.,' ]", "", text) for text in texts}
+    pattern = _WITH_UNIT if many and len(units) <= 2 else _PUNCTUATED
     marked = np.array([bool(pattern.fullmatch(text)) for text in texts])[codes].sum()
     number_like = len(numerals) + marked
     if number_like > len(codes) - marked or len(np.unique(numerals)) > FEW_LEVELS:

@@ -192,6 +192,16 @@ def test_what_pandas_counts_is_never_taken_for_cases(seed, n, sizes):
             assert "counts=" in str(error)
 
 
+def test_regression_gives_counts_the_draws_of_their_cases():
+    table = counted(by=["age", "X", "Y"])
+    model, cases = (
+        cqnb.make_model("age -> X -> Y <- age"),
+        table.loc[table.index.repeat(table["count"])],
+    )
+    fits = model.update(table, seed=1), model.update(cases.drop(columns="count"), seed=1)
+    assert_frame_equal(*(fit.query(cqnb.ate("X", "Y")) for fit in fits))
+
+
 def test_a_node_may_be_called_count():
     cases = CASES[["X", "Y"]].rename(columns={"Y": "count"})
     assert read_table(cases, ["X", "count"]).size == 2000

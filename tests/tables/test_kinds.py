@@ -107,6 +107,12 @@ def test_declared_values(cells, levels, values):
         ([*RNG.normal(0, 100, 200), *[-99] * 10], {}, "-99"),
         ([*RNG.lognormal(8, 1, 900), *[9999] * 9], {}, "9999"),
         (np.array([*RNG.normal(70, 9, 99), 999.9], np.float32), {}, "999.9"),
+        ([*AGES, 888], {}, "888"),
+        ([*AGES, -9], {}, "-9 "),
+        ([*RNG.uniform(0, 5, 99), -1, -1], {}, "-1"),
+        ([0, 1] * 9 + [0.5], {}, "0.5"),
+        ([0, 1] * 90 + [-1, -1, 8], {}, r"-1 \(2 rows\), 8"),
+        (pd.period_range("2020-01", periods=3, freq="M"), {}, "dates"),
         ([0, 1, 1, 9], {}, "9 "),
         ([0, 1, -99], {}, "-99"),
         ([1, 2, 3, 4, 5, 9, 9, 9], {}, "9 "),
@@ -222,6 +228,10 @@ def test_more_rows_join_as_one_table_also_after_saving():
 def test_a_misnamed_column_of_numbers_is_not_taken_for_an_unobserved_node():
     with pytest.raises(CqnbError, match="'age_'"):
         read_table({"X": [0, 1, 1], "age_": [30, 40, 50]}, ["X", "age"])
+
+
+def test_labels_may_start_with_a_digit():
+    assert read([f"{year}{group}" for year in range(1, 7) for group in "abc"]).kind == "category"
 
 
 def test_a_row_of_totals_is_refused():
