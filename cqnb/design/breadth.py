@@ -12,13 +12,21 @@ from cqnb.checks import Seed, generator, one_of
 from cqnb.design.collection import CasePlan, Collection, Look
 from cqnb.design.forecast import Forecast
 from cqnb.design.inquiry import Inquiry, NamedBeliefs, for_each
+from cqnb.design.scaling import scaled_variances
 from cqnb.design.sizes import MAX_DESIGNS, Sizes, counts, pairs
 from cqnb.errors import CqnbError, LimitError, listing
 from cqnb.graph.names import Names
+from cqnb.model.fit import Fit
 from cqnb.progress import Progress, Report
 from cqnb.query.questions import Conditions, Queries
+from cqnb.regression.result import RegressionResult
 from cqnb.tables import MISSING
 
+_WIDE_ONLY = (
+    "For a fit by regression, wide_or_deep answers for wide alone: more cases like those in hand. "
+    "Leave out deep, clues and observed or, if every node has a few values, use "
+    "model.update(data, method='types')."
+)
 _POOLS = {
     "new_first": "new cases and cases in hand",
     "new": "new cases",
@@ -54,6 +62,7 @@ def wide_or_deep(
     by default the smallest one, and ``(0, 0)`` for current beliefs. ``mcse`` and
     ``reduction_mcse`` are Monte Carlo errors, which shrink with the root of ``simulations``.
     The work runs on a thread for each core, or on ``executor``, with the same result for a seed.
+    A fit by regression answers for ``wide`` alone.
 
     >>> model = cqnb.make_model("X -> M -> Y")
     >>> table = wide_or_deep(model, "Y[X=1] - Y[X=0]", wide=[100], deep=[0, 100], clues="M", seed=1)
@@ -65,15 +74,22 @@ def wide_or_deep(
     chosen, rng = _designs(wide, deep, designs), generator(seed)
     (reference,) = [min(chosen)] if baseline is None else pairs("baseline", [baseline])
     pool = one_of("trace_from", trace_from, _POOLS)
+    tracing = any(design.deep for design in [reference, *chosen])
 
     def table(each: Any, report: Report) -> pd.DataFrame:
-        inquiry = Inquiry.of(each, queries, given)
-        looks = _looks(inquiry, clues, observed, any(d.deep for d in [reference, *chosen]))
-        first, *plans = (_plan(design, looks, pool) for design in [reference, *chosen])
-        collection = Collection.of(inquiry.model, inquiry.studies, looks)
-        forecast = Forecast(inquiry, collection, simulations, rng)
-        result = forecast.table(plans, first, executor, report)
-        sizes = np.repeat(chosen, len(inquiry.labels), axis=0)
+        if isinstance(each, Fit) and isinstance(each.result, RegressionResult):
+            if tracing or clues is not None or observed is not None:
+                raise CqnbError(_WIDE_ONLY)
+            widths = [design.wide for design in chosen]
+            result = scaled_variances(each.result, queries, given, widths, reference.wide)
+        else:
+            inquiry = Inquiry.of(each, queries, given)
+            looks = _looks(inquiry, clues, observed, tracing)
+            first, *plans = (_plan(design, looks, pool) for design in [reference, *chosen])
+            collection = Collection.of(inquiry.model, inquiry.studies, looks)
+            forecast = Forecast(inquiry, collection, simulations, rng)
+            result = forecast.table(plans, first, executor, report)
+        sizes = np.repeat(chosen, len(result) // len(chosen), axis=0)
         return pd.DataFrame(sizes, columns=["wide", "deep"]).join(result)
 
     return for_each(beliefs, table, progress)

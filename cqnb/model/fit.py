@@ -164,6 +164,13 @@ class Fit(Generic[ModelT]):
         shown = graph.nodes if nodes is None else graph.select(nodes)
         return self.result.predictive_check(shown, generator(seed))
 
+    def make_data(self, n: int, *, seed: Seed = None) -> pd.DataFrame:
+        """Simulate ``n`` new cases at one draw from the posterior.
+
+        With regression, nodes without parents take the values of rows drawn from the data.
+        """
+        return self.result.make_data(n, generator(seed))
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model, the data and the draws to one file, which ``cqnb.load`` reads."""
         storage.write(path, storage.Contents(self.specification, self.result, self.reason))

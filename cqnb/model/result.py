@@ -71,6 +71,8 @@ class Result(Draws, Protocol):
 
     def predictive_check(self, nodes: Sequence[str], rng: np.random.Generator) -> pd.DataFrame: ...
 
+    def make_data(self, n: int, rng: np.random.Generator) -> pd.DataFrame: ...
+
     def facts(self) -> dict[str, object]:
         """Labelled lines for the fit's display. Empty ones are left out."""
 

@@ -13,6 +13,7 @@ from cqnb.intervals import summarize
 from cqnb.model.provenance import Provenance
 from cqnb.model.result import Draws, Result
 from cqnb.query.questions import Question
+from cqnb.query.ratios import centre_and_spread
 
 
 def answer_table(
@@ -45,6 +46,8 @@ def answer_table(
         }
         row |= {"using": source.using, "case_level": one_case}
         row |= {name: float(number) for name, number in summarize(values, level).items()}
+        if not question.is_plain:
+            row["mean"], row["sd"] = centre_and_spread(question, source.domains, above, below)
         if errors.size > 1:
             worth = source.effective_size(errors) if errors.any() else 1
             row["mcse"] = float(errors.std() / np.sqrt(worth))

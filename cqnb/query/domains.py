@@ -11,6 +11,9 @@ from cqnb.graph import quote
 
 Level: TypeAlias = str | float
 
+# Tables write binary columns so, and a query may name a value as its table did.
+_YES_AND_NO = {"no": 0.0, "No": 0.0, "yes": 1.0, "Yes": 1.0}
+
 
 @dataclass(frozen=True)
 class Domain:
@@ -44,7 +47,8 @@ class Domain:
 
     @cached_property
     def _by_text(self) -> dict[str, float]:
-        return dict(zip(map(_text, self.levels), self.values, strict=True))
+        own = dict(zip(map(_text, self.levels), self.values, strict=True))
+        return own | _YES_AND_NO if self == BINARY else own
 
     def __str__(self) -> str:
         if not self.levels:

@@ -14,11 +14,13 @@ from cqnb.errors import counted, listing
 from cqnb.query.questions import Question
 from cqnb.tables import MISSING, Counts
 from cqnb.types.circuits.circuit import Circuit
-from cqnb.types.data.cases import Cases, event_names
+from cqnb.types.data.cases import Cases, as_frame, event_names
 from cqnb.types.data.recording import Recording
+from cqnb.types.data.simulation import simulate
 from cqnb.types.data.study import Study, combine, stacked
 from cqnb.types.draws import TypeDraws
 from cqnb.types.parameters.specification import Specification
+from cqnb.types.parameters.steps import Shares
 from cqnb.types.pointwise import pointwise_log_likelihood
 from cqnb.types.predictive import predictive_check
 from cqnb.types.sampling.verdict import Convergence
@@ -143,6 +145,10 @@ class TypesResult(TypeDraws):
     def predictive_check(self, nodes: Sequence[str], rng: np.random.Generator) -> pd.DataFrame:
         draws = self.draws.reshape(len(self.draws), -1)
         return predictive_check(self.specification, self.studies, draws, nodes, rng)
+
+    def make_data(self, n: int, rng: np.random.Generator) -> pd.DataFrame:
+        model = self.specification.after(Shares.read(self.one(rng)))
+        return as_frame(self.domains, simulate(model, n, None, rng))
 
     def facts(self) -> dict[str, object]:
         cases, (_, length, chains) = self.cases, self.draws.shape
