@@ -25,8 +25,8 @@ from cqnb.tables import Column
 MAX_BRANCHES = 16  # combinations of discrete nodes that are summed over; the rest are simulated
 _CHECKED_ROWS = 2000
 # A gap in the data counts when its share of the cases, times the counterparts that it would hold
-# if treatment were random, passes this. Ordinary thin tails stay well below.
-_GAP_THAT_COUNTS = 3.0
+# if treatment were random, passes this. Thin tails stay below, up to log odds with an sd of 2.
+_GAP_THAT_COUNTS = 8.0
 
 State: TypeAlias = Mapping[str, Any]
 
