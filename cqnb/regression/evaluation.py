@@ -7,7 +7,7 @@ whatever the query reads of it is regressed directly.
 import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -24,6 +24,7 @@ from cqnb.tables import Column
 
 MAX_BRANCHES = 16  # combinations of discrete nodes that are summed over; the rest are simulated
 _CHECKED_ROWS = 2000
+_AVERAGED_ROWS = 50_000  # with more, a sample of the rows is quicker and as good
 # A gap in the data counts when its share of the cases, times the counterparts that it would hold
 # if treatment were random, passes this. Thin tails stay below, up to log odds with an sd of 2.
 _GAP_THAT_COUNTS = 8.0
@@ -83,7 +84,10 @@ class Evaluation:
         if not cases or not weights.any():
             return 0.0
         rows, shares = some_rows(weights, _CHECKED_ROWS, np.random.default_rng(0))
-        lacking = replace(self, guarded=True)._run(lambda each: each.centre, rows).lacking
+        if len(self._steps) == 1:
+            lacking = self._lacks(0, self._inputs(self._steps[0], self._state(rows)))
+        else:
+            lacking = replace(self, guarded=True)._run(lambda each: each.centre, rows).lacking
         share = float(np.mean(_filled(lacking, rows) @ shares) / weights.sum())
         expected = min(cases) * self.sample.bootstrap.shares[weights > 0].sum()
         is_total = share > 1 - 1e-9 or share > 1 - min(cases) / self.sample.table.size - 1e-9 > 0.2
@@ -180,7 +184,8 @@ class Evaluation:
         is_simple = self._is_direct or (len(levels) and nodes_in(step.factors) == {step.node})
         if len(self._steps) > 1 or not is_simple or (weights < 0).any():
             return None
-        rows = np.flatnonzero(weights)
+        if len(rows := np.flatnonzero(weights)) > _AVERAGED_ROWS:
+            return None
         average = regression.average(self._inputs(step, self._state(rows)), weights[rows])
         if not self._is_direct:
             return average @ product(step.factors, {step.node: levels})
@@ -234,12 +239,12 @@ class Evaluation:
             sums = _Sums(regression.mean(inputs))
         return self._guard(at, inputs, sums) if self.guarded and self._supports[at] else sums
 
+    def _lacks(self, at: int, inputs: State) -> Any:
+        return reduce(np.logical_or, (support.lacks(inputs) for support in self._supports[at]))
+
     def _guard(self, at: int, inputs: State, sums: _Sums) -> _Sums:
         """Where a step has no counterpart, the rest may be anything that the data show it to be."""
-        lacks = np.zeros((1, 1), dtype=bool)
-        for support in self._supports[at]:
-            lacks = lacks | support.lacks(inputs)
-        low, high = self._ranges[at]
+        lacks, (low, high) = self._lacks(at, inputs), self._ranges[at]
         unknown = _Sums((low + high) / 2, (high - low) / 2, 1.0)
         return _Sums(*(np.where(lacks, *pair) for pair in zip(unknown, sums, strict=True)))
 

@@ -31,7 +31,7 @@ class Support:
     table: Table  # the rows that show the outcome
     treatment: str
     covariates: Sequence[str]
-    _scores: dict[float | None, tuple[Surface, Table]] = field(default_factory=dict)
+    _scores: dict[float | None, tuple[Surface, Floats, Floats]] = field(default_factory=dict)
 
     @property
     def column(self) -> Column:
@@ -62,10 +62,9 @@ class Support:
             return not having.any()
         # With two levels, one score serves both.
         is_opposite = len(self.column.levels) == 2 and place == 0
-        surface, rows = self._score(1.0 if is_opposite else place)
+        surface, seen, scores = self._score(1.0 if is_opposite else place)
         sign = -1 if is_opposite else 1
-        arm = rows.take(rows.columns[self.treatment].values == place)
-        least = np.min(sign * self._scored(surface, _values(arm)))
+        least = np.min(sign * scores[seen == place])
         return sign * self._scored(surface, values) < least - _ROUNDING
 
     def _lacks_number(self, values: Values, wanted: Floats) -> Any:
@@ -73,15 +72,17 @@ class Support:
         lacking = _outside(wanted, seen)
         if not self.covariates or not np.ptp(seen):
             return lacking
-        surface, rows = self._score(None)
-        residuals = rows.columns[self.treatment].values - self._scored(surface, _values(rows))
-        return lacking | _outside(wanted - self._scored(surface, values), residuals)
+        surface, seen, scores = self._score(None)
+        return lacking | _outside(wanted - self._scored(surface, values), seen - scores)
 
     def _scored(self, surface: Surface, values: Values) -> Floats:
         return surface.score({name: np.asarray(values[name]) for name in self.covariates})
 
-    def _score(self, place: float | None) -> tuple[Surface, Table]:
-        """The log odds of a level, or else the expected number, and the rows that taught it."""
+    def _score(self, place: float | None) -> tuple[Surface, Floats, Floats]:
+        """The log odds of a level, or else the expected number.
+
+        With it come the treatment and the score of each row that taught it.
+        """
         if place not in self._scores:
             target = self.column.values
             having = np.ones(len(target), dtype=bool) if place is None else target == place
@@ -91,12 +92,10 @@ class Support:
             data = observations(rows, rows.columns[self.treatment], self.covariates)
             link = Link.IDENTITY if place is None else Link.LOGIT
             data = data if place is None else data.explaining(having[kept])
-            self._scores[place] = learn_to_predict(data, link, PROPENSITY_ROUNDS).surface(), rows
+            surface = learn_to_predict(data, link, PROPENSITY_ROUNDS).surface()
+            scores = np.broadcast_to(self._scored(surface, data.values)[0], len(kept))
+            self._scores[place] = surface, target[kept], scores
         return self._scores[place]
-
-
-def _values(table: Table) -> Values:
-    return {name: column.values for name, column in table.columns.items()}
 
 
 def _outside(values: Floats, seen: Floats) -> NDArray[np.bool_]:
