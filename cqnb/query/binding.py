@@ -31,6 +31,7 @@ from cqnb.query.syntax import (
 
 MAX_WILDCARD_SETTINGS = 256
 _MAX_VALUES = 10_000  # combinations of operands that are worth listing
+_AS_VALUES = " A named query takes two as values=."
 _TRUTH = {"true": 1.0, "false": 0.0}
 _JOINS = {"|": "|", "or": "|", "&": "&", "and": "&"}
 
@@ -233,6 +234,7 @@ class Binder:
         values = possible_values(bound, self.domains)
         if domain.levels and (values is None or not set(values) <= set(domain.values)):
             hint = "" if isinstance(bound, Number) else " Keep a rule in range with min and max."
+            hint = _AS_VALUES if domain.labelled else hint
             self.refuse(f"{name.text!r} can only be set to {domain}.{hint}", bound.start)
         if isinstance(bound, Number) and not np.isfinite(bound.value):
             self.refuse(f"Set {name.text!r} to a smaller number.", bound.start)
@@ -253,7 +255,7 @@ class Binder:
         if isinstance(bound, Number):
             found = domain.value_of(bound.value)
             if found is None and (exact or (domain.labelled and domain.has_words)):
-                hint = " A named query takes two as values=." if domain.labelled else ""
+                hint = _AS_VALUES if domain.labelled else ""
                 self.refuse(f"{choices}, never {bound.value:g}.{hint}", bound.start)
             return bound if found is None else Number(found, bound.start)
         alike = isinstance(bound, Variable) and self._domain(bound.name).levels == domain.levels

@@ -17,6 +17,8 @@ from cqnb.query.named import spelled
 from cqnb.query.parser import split
 from cqnb.query.syntax import Expression, Mean, Operation, evaluate, means, operate
 
+MAX_VALUE = 1e100  # so that sums of squares over draws stay finite
+
 Queries: TypeAlias = str | Sequence[str] | Mapping[str, str]
 Conditions: TypeAlias = str | Sequence[str | None] | None
 

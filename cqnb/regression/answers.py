@@ -7,8 +7,9 @@ import numpy as np
 from cqnb.arrays import Floats
 from cqnb.bounds.ranges import Range
 from cqnb.bounds.summary import QueryBounds
+from cqnb.errors import LimitError
 from cqnb.query.binding import possible_values
-from cqnb.query.questions import Question, UndefinedError
+from cqnb.query.questions import MAX_VALUE, Question, UndefinedError
 from cqnb.query.syntax import Mean, variables
 from cqnb.regression.bounds.uniform import box_range, uniform_means
 from cqnb.regression.estimator import Estimate, Estimator
@@ -88,6 +89,8 @@ def _range(
 ) -> tuple[Floats, Floats]:
     """The least and greatest value of a mean at each draw, within what its expression can be."""
     above, below, above_slack, below_slack = estimate
+    if np.abs(above).max() > MAX_VALUE:
+        raise LimitError(f"{question.query} can pass {MAX_VALUE:g}. Use smaller numbers.")
     least = below - below_slack
     if np.median(least) <= 0:
         raise UndefinedError(

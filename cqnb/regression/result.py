@@ -233,4 +233,4 @@ class RegressionResult:
 
 def in_chains(values: Floats) -> Floats:
     """Values along a last axis of draws, as (..., draw, chain)."""
-    return values.reshape(*values.shape[:-1], -1, CHAINS)
+    return values.reshape(*values.shape[:-1], values.shape[-1] // CHAINS, CHAINS)

@@ -9,15 +9,13 @@ import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.errors import LimitError
-from cqnb.query.questions import Question, UndefinedError
+from cqnb.query.questions import MAX_VALUE, Question, UndefinedError
 from cqnb.query.syntax import Mean, summands
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.circuits.compiler import UNDEFINED
 from cqnb.types.data.recording import Recording
 from cqnb.types.formulas import CompiledFormula, assumes_less
 from cqnb.types.parameters.specification import Specification
-
-MAX_VALUE = 1e100  # so that sums of squares over draws stay finite
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ from scipy.special import expit, ndtr
 
 import cqnb
 from cqnb import CqnbError, UndefinedError, make_model
-from cqnb.query.questions import questions
 
 N = 3000
 ATE = "Y[X=1] - Y[X=0]"
@@ -32,7 +31,7 @@ def assert_found(graph, data, truths, widest, **options):
 
 
 def is_identified(fit, query):
-    return fit.result.identified(questions(fit.result.domains, query))[0]
+    return fit.query(query)["identified"].item()
 
 
 def test_doses_rules_thresholds_and_subgroups():
@@ -81,9 +80,9 @@ def test_natural_effects_through_two_mediators():
     c, a, e = rng.normal(size=(3, N))
     x = coin(rng, expit(c))
     first = x + c + a
-    second = coin(rng, ndtr(first - c))
+    second = coin(rng, ndtr(0.5 * (first - c)))
     data = {"C": c, "X": x, "L": first, "M": second, "Y": 0.5 * x + first + 2 * second + c + e}
-    indirect = 1 + 2 * (ndtr(1 / np.sqrt(2)) - 0.5)
+    indirect = 1 + 2 * (ndtr(0.5 / np.sqrt(1.25)) - 0.5)
     truths = {
         cqnb.natural_direct("X", ["L", "M"], "Y"): 0.5,
         cqnb.natural_indirect("X", ["L", "M"], "Y"): indirect,
@@ -211,11 +210,12 @@ def test_constant_and_duplicated_columns():
     [
         ("Y[X=1] :|: C > 99", "no cases"),
         ("log(Y[X=1])", "log of a number"),
+        ("1e200 * Y", "smaller numbers"),
         ("Y / X", "divides by zero"),
         ("mean(Y) / mean(C[X=1] - C)", "divides by a mean"),
     ],
 )
 def test_what_is_undefined_says_why(query, hint):
     data = encouraged(np.random.default_rng(12))
-    with raises(UndefinedError, match=hint):
+    with raises(CqnbError, match=hint):
         answers("C -> {X Y}; X -> Y", data, query)
