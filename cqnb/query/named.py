@@ -50,7 +50,10 @@ class Query(str):
             return self
         cause, write = self.rewrite
         domain = domains.get(cause, ANY_NUMBER)
-        is_pair = len(domain.levels) == 2 and (domain.labelled or domain.values != (0, 1))
+        # A table's 1 and 2 are codes, which may as well mean yes and no.
+        is_coded = domain.labelled and not domain.has_words
+        is_binary = not domain.labelled and domain.values == (0, 1)
+        is_pair = len(domain.levels) == 2 and not is_coded and not is_binary
         has_steps = len(domain.levels) > 2 and self.takes_steps
         return write(values=domain.levels) if domain.ordered and (is_pair or has_steps) else self
 

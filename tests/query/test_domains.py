@@ -67,7 +67,7 @@ def test_labels_stand_for_their_places(text, meaning):
         ("Y[dose=grade]", "Say which one counts"),
         ("Y[arm=1]", '"usual", "diet" or "drug", never 1'),
         ('Y[arm="drugs"]', "not 'drugs'"),
-        ("Y[sex=0]", "only be set to 1 or 2"),
+        (cqnb.ate("sex", "Y"), "only be set to 1 or 2. A named query takes two as values="),
         ('arm > "diet"', "no order"),
         ("arm == grade", "Write one of those"),
         ("Y[stage=stage+1]", "min and max"),
