@@ -119,7 +119,7 @@ def solve(
     for _ in range(40):
         gram, gradient, squares = _expand(matrix, link, coefficients, start)
         target = gradient + gram @ coefficients
-        for _ in range(20 if link is Link.IDENTITY else 3):
+        for _ in range(3 if link is Link.LOGIT and rough else 20):
             information = gram / noise
             covariance = invert(information, 1 / variances)
             mode = covariance @ target / noise
@@ -137,9 +137,16 @@ def solve(
             )
             if change < tolerance:
                 break
-        if link is Link.IDENTITY or (step @ gram @ step < 50 * tolerance and change < tolerance):
+        if link is Link.IDENTITY:
             break
-        coefficients = _safe_step(matrix, coefficients, step, solution.prior_variances)
+        # Newton's method squares the mean squared error of the scores at each step.
+        distance, size = step @ gram @ step, gram[0, 0]
+        if (distance < 50 * tolerance or distance**2 < size) and change < tolerance:
+            break
+        if distance < 0.02 * size:
+            coefficients = mode
+        else:
+            coefficients = _safe_step(matrix, coefficients, step, solution.prior_variances)
     return solution
 
 
@@ -176,7 +183,7 @@ def recentre(solution: Solution) -> Solution:
             information=gram,
             covariance=covariance,
         )
-        if step @ gradient < 0.02:
+        if step @ gradient < 0.02 + 1e-4 * gram[0, 0]:
             break
     return solution
 
