@@ -5,6 +5,7 @@ from . import shrinkage as shrinkage
 from . import smoothing as smoothing
 from .diagnostics import predictive_check as predictive_check
 from .diagnostics import ranks as ranks
+from .diagnostics import terms as terms
 from .diagnostics import trace as trace
 from .posterior import prior_posterior as prior_posterior
 from .posterior import query_table as query_table

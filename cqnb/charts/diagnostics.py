@@ -1,6 +1,7 @@
 """Charts of whether a fit can be trusted: its chains, and its account of the data."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -8,14 +9,16 @@ import pandas as pd
 
 from cqnb.charts.posterior import panels
 from cqnb.charts.rendering import offline
-from cqnb.charts.style import GREY, INK, RED, SKY, WIDTH
+from cqnb.charts.style import BLUE, GREY, INK, RED, SKY, WIDTH
 from cqnb.checks import Seed
 from cqnb.errors import CqnbError
+from cqnb.model.beliefs import require_regression
 from cqnb.model.fit import Fit
 
 _TRACED = 125  # points drawn for each chain
 _RANK_BINS = 10
 _MAX_EVENTS = 32
+_MAX_PREDICTORS, _COLUMNS = 12, 3
 
 
 def trace(fit: Fit, query: str) -> alt.Chart:
@@ -60,7 +63,8 @@ def predictive_check(
     data: pd.DataFrame = table.nsmallest(_MAX_EVENTS, "p_value").sort_index().round(3)
     verdicts = ["Observed", "Observed, unexplained"]
     data["verdict"] = np.array(verdicts)[data["surprising"].astype(int)]
-    data["strategy"] = "Cases with " + data["strategy"] + " observed"
+    is_by_node = fit.method == "regression"
+    data["panel"] = data["node"] if is_by_node else "Cases with " + data["strategy"] + " observed"
     base = alt.Chart(data, width=WIDTH - 80, height=alt.Step(18)).encode(
         alt.Y("event:N", title=None, sort=None).axis(ticks=False, domain=False, labelPadding=8)
     )
@@ -74,10 +78,47 @@ def predictive_check(
         tooltip=["event:N", "observed:Q", "expected:Q", "p_value:Q"],
     )
     chart = band + points
-    if data["strategy"].nunique() > 1:
-        faceted = chart.facet(row=panels(data["strategy"]))
+    if data["panel"].nunique() > 1:
+        faceted = chart.facet(row=panels(data["panel"]))
         return offline(faceted.resolve_scale(x="independent", y="independent"))
     return offline(chart)
+
+
+def terms(fit: Fit, node: str, *, level: float = 0.95) -> alt.ConcatChart:
+    """How a node's regression depends on each predictor. Of many, those that move it most."""
+    table = _checked(fit).terms(node, level=level)
+    by_outcome = table.groupby(["predictor", "outcome"], sort=False)["mean"].agg(np.ptp)
+    strongest = by_outcome.groupby("predictor", sort=False).max().nlargest(_MAX_PREDICTORS).index
+    table = table[table["predictor"].isin(strongest)]
+    kinds = require_regression(fit.result, "charts.terms").table.kinds
+    outcomes = table["outcome"].unique().tolist()
+    is_number = kinds[node] == "number"
+    title = f"Mean {node}" if is_number else "Chance"
+    colour: Any = alt.value(BLUE)
+    if len(outcomes) > 1:
+        colour = alt.Color("outcome:N", title=None, sort=outcomes)
+    charts = []
+    for place, name in enumerate(strongest):
+        data = table[table["predictor"] == name].round(4)
+        y = alt.Y("mean:Q", title=None if place % _COLUMNS else title).scale(zero=False)
+        ends = {"y": "cred_low:Q", "y2": "cred_high:Q"}
+        if kinds[name] == "number":
+            base = alt.Chart(data.astype({"value": float}), width=150, height=110)
+            base = base.encode(
+                alt.X("value:Q", title=name).scale(zero=False, nice=False), color=colour
+            )
+            charts.append(base.mark_area(opacity=0.2).encode(**ends) + base.mark_line().encode(y))
+        else:
+            base = alt.Chart(data.astype({"value": str}), width=150, height=110)
+            x = alt.X("value:N", title=name, sort=None).axis(labelAngle=0, labelOverlap=True)
+            base = base.encode(x, color=colour)
+            points = base.mark_point(filled=True, opacity=1).encode(y)
+            charts.append(base.mark_rule().encode(**ends) + points)
+    heading = alt.Title(
+        f"The fitted terms of {node if len(outcomes) > 1 else outcomes[0]}",
+        subtitle=f"Each predictor varied, with the others as in the data; {level:.0%} intervals",
+    )
+    return offline(alt.concat(*charts, columns=_COLUMNS, title=heading).resolve_scale(y="shared"))
 
 
 def _checked(fit: object) -> Fit:

@@ -1,7 +1,7 @@
 """What can be asked of a model and of a fit alike. Both classes take these functions as methods."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from cqnb.types.result import TypesResult
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from cqnb.regression.result import RegressionResult
 
 _USING = ["parameters", "priors", "posteriors"]
 
@@ -64,6 +66,13 @@ def require_types(result: Result, what: str) -> TypesResult:
     if not isinstance(result, TypesResult):
         raise _needs_types(what)
     return result
+
+
+def require_regression(result: Result, what: str) -> "RegressionResult":
+    """The result, if it is that of the method of regression. Otherwise ``what`` is refused."""
+    if result.method != "regression":
+        raise CqnbError(f"{what} needs a fit by regression. Pass method='regression' to update.")
+    return cast("RegressionResult", result)
 
 
 def type_draws(

@@ -1,13 +1,14 @@
 """Choosing between types and regression, and handing the data to the one that was chosen."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cqnb.checks import one_of
 from cqnb.errors import CqnbError, counted, listing
 from cqnb.model.result import Result
+from cqnb.query.questions import Queries, questions
 from cqnb.tables import Table, read_table
 from cqnb.types.data.cases import Cases, as_frame
 from cqnb.types.data.reading import counted_events, read_cases
@@ -16,6 +17,11 @@ from cqnb.types.parameters.signs import arrow_signs, need_for_types
 from cqnb.types.parameters.specification import MAX_SAMPLED, Specification
 from cqnb.types.parameters.steps import Prior, Selector
 from cqnb.types.result import TypesResult
+
+if TYPE_CHECKING:
+    import pymc
+
+    from cqnb.regression.result import RegressionResult
 
 MAX_TYPES, MAX_PARAMETERS = 64, 256  # of one node, for types to be chosen without a need
 _ASKED = "it was asked for"
@@ -28,6 +34,35 @@ def update(
 
     ``reading`` holds ``Model.update``'s options for reading a table, and ``options`` the others.
     """
+    read, reason = _prepare(model, data, method, reading, options)
+    if isinstance(read, Study):
+        del options["censored"]
+        return TypesResult.fit(model, (read,), **options), reason
+    return _regression(model, read, options), reason
+
+
+def to_pymc(
+    model: Specification,
+    data: Any,
+    method: str,
+    reading: dict[str, Any],
+    options: dict[str, Any],
+    queries: Queries | None,
+) -> "pymc.Model":
+    """The PyMC model of the method that ``update`` would use."""
+    read, _ = _prepare(model, data, method, reading, options)
+    if isinstance(read, Study):
+        from cqnb.types.pymc_model import build
+
+        return build(model, [read], queries)
+    result = _regression(model, read, options)
+    return result.to_pymc([] if queries is None else questions(result.domains, queries))
+
+
+def _prepare(
+    model: Specification, data: Any, method: str, reading: dict[str, Any], options: dict[str, Any]
+) -> tuple[Study | Table, str]:
+    """The data as a study for types or a table for regression, and the reason for the choice."""
     method, reason = one_of("method", method, ["auto", "types", "regression"]), _ASKED
     need = need_for_types(model) or _option_for_types(options)
     design = [f"{name}=" for name in ("weights", "cluster") if reading[name] is not None]
@@ -46,14 +81,16 @@ def update(
     if method == "auto":
         method, reason = _choose(model, data)
     if method == "types":
-        study = Study.read(model, data, options.pop("censored"), reading["counts"])
-        return TypesResult.fit(model, (study,), **options), reason
+        return Study.read(model, data, options["censored"], reading["counts"]), reason
+    return _as_table(model, data, reading) if isinstance(data, Cases) else data, reason
 
+
+def _regression(
+    model: Specification, table: Table, options: Mapping[str, Any]
+) -> "RegressionResult":
     from cqnb.regression.result import RegressionResult
 
-    table = _as_table(model, data, reading) if isinstance(data, Cases) else data
-    options = _for_regression(options)
-    return RegressionResult.fit(model.dag, arrow_signs(model), table, **options), reason
+    return RegressionResult.fit(model.dag, arrow_signs(model), table, **_for_regression(options))
 
 
 def extend(result: Result, data: Any, options: dict[str, Any]) -> Result:

@@ -158,7 +158,8 @@ class Fit(Generic[ModelT]):
 
         ``p_value`` is the two-sided chance of a count so far out. ``surprising`` marks the events
         that the model fails to explain, at 5% after allowing for the number of events.
-        ``nodes`` limits the check to the patterns of some nodes.
+        ``nodes`` limits the check to some nodes. Types check their joint patterns, and regression
+        checks each one's levels, or bands of its values, given its predictors.
         """
         graph = self.specification.dag.projection()
         shown = graph.nodes if nodes is None else graph.select(nodes)
@@ -170,6 +171,15 @@ class Fit(Generic[ModelT]):
         With regression, nodes without parents take the values of rows drawn from the data.
         """
         return self.result.make_data(n, generator(seed))
+
+    def terms(self, node: str, *, level: float = 0.95) -> pd.DataFrame:
+        """How a node's regression depends on each predictor, with the others as in the rows.
+
+        A row has the node's mean, or a level's chance, at one value of one predictor. These are the
+        fit's associations: only a query knows which of them are effects.
+        """
+        (name,) = self.specification.dag.projection().select([node])
+        return beliefs.require_regression(self.result, "fit.terms").terms(name, level)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model, the data and the draws to one file, which ``cqnb.load`` reads."""

@@ -261,20 +261,24 @@ class Model:
         self,
         data: Any = None,
         *,
+        method: str = "auto",
         counts: Counts = None,
+        weights: str | None = None,
+        cluster: str | None = None,
+        kinds: Mapping[str, str] | None = None,
         censored: Sequence[str] | None = None,
         queries: Queries | None = None,
     ) -> "pymc.Model":
-        """The prior and the likelihood as a PyMC model.
+        """The prior and the likelihood as a PyMC model, by the method that ``update`` would use.
 
-        It has a Dirichlet variable for each parameter set, ``shares`` with all the parameters by
-        name, and observed counts for each set of nodes that were seen together. Each of the
-        ``queries`` becomes a deterministic variable named by its label.
+        For types it has a Dirichlet variable for each parameter set, ``shares`` with all the
+        parameters by name, and observed counts for each set of nodes that were seen together. For
+        regression, a node ``Y`` with parents is observed, and has ``Y_coefficients`` by named term.
+        Each of the ``queries`` becomes a deterministic variable named by its label.
         """
-        from cqnb.types.pymc_model import build
-
-        study = Study.read(self.specification, data, censored, counts)
-        return build(self.specification, [study], queries)
+        reading = {"counts": counts, "weights": weights, "cluster": cluster, "kinds": kinds}
+        options = {"censored": censored, "seed": 0}
+        return choice.to_pymc(self.specification, data, method, reading, options, queries)
 
     @property
     def nodal_types(self) -> dict[str, tuple[str, ...]]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats
+from cqnb.intervals import interval
 from cqnb.regression.fitting.observations import rows_of
 from cqnb.regression.fitting.regression import Regression
 
@@ -32,7 +33,7 @@ def dependence_table(copies: Sequence[Regression], level: float) -> pd.DataFrame
                 for each in some
             ]
             draws = np.concatenate(averages).reshape(sum(map(len, averages)), -1)[:, places]
-            lows, highs = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
+            lows, highs = interval(draws.T, level).values()
             shown = value if labels is None else labels[int(value)]
             for found in zip(outcomes, draws.mean(axis=0), lows, highs, strict=True):
                 records.append((name, shown, *found))
