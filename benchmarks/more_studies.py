@@ -1,9 +1,10 @@
 """Further studies with known answers: harder surfaces, skewed outcomes, few rows and clusters."""
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
-from benchmarks.studies import ATE, ATT, adjusting, coin, named, study, two_arms
+from benchmarks.studies import ATE, ATT, adjusting, coin, study, two_arms
 
 MORE_STUDIES = {}
 
@@ -104,6 +105,27 @@ def risk_steps(rng, n):
     score = 2 * (c[:, 0] > 0.6) + 2 * (c[:, 1] > 0) * (c[:, 2] > 0) - 1.5
     x = coin(rng, expit(0.8 * score))
     return two_arms(c, x, (u < expit(score)) * 1, (u < expit(score + 0.7)) * 1)
+
+
+@study(800, adjusting(8), MORE_STUDIES)
+def subgroups(rng, n):
+    """The effect varies with two covariates, each by about two standard errors."""
+    c = np.c_[rng.normal(size=(n, 7)), rng.random(n) < 0.3]
+    y, effect = c[:, 0] + c[:, 1] + rng.normal(size=n), 1 + 0.15 * c[:, 2] + 0.35 * c[:, 7]
+    columns, truths = two_arms(c, coin(rng, expit(0.5 * c[:, 0])), y, y + effect)
+    older, marked = effect[c[:, 2] > 0.5], effect[c[:, 7] == 1]
+    return columns, truths | {f"{ATE} :|: C2 > 0.5": older, f"{ATE} :|: C7==1": marked}
+
+
+@study(1000, adjusting(3), MORE_STUDIES)
+def ratings(rng, n):
+    """An ordered outcome with five levels."""
+    c = rng.normal(size=(n, 3))
+    mood = c[:, 0] + 0.5 * c[:, 1] + rng.logistic(size=n)
+    y0, y1 = (np.digitize(mood + shift, [-2, -0.5, 1, 3]) + 1 for shift in (0, 0.7))
+    columns, truths = two_arms(c, coin(rng, expit(0.7 * c[:, 0])), y0, y1)
+    columns["Y"] = pd.Categorical(columns["Y"], ordered=True)
+    return columns, truths | {"(Y[X=1] > 3) - (Y[X=0] > 3)": (y1 > 3) * 1 - (y0 > 3)}
 
 
 @study(150, adjusting(8), MORE_STUDIES)

@@ -15,7 +15,7 @@ from cqnb.query.questions import Question, UndefinedError
 from cqnb.regression.evaluation import Evaluation
 from cqnb.regression.fitting import Regression, fill_blanks
 from cqnb.regression.identification import Fraction, Signs, identify, set_nodes
-from cqnb.regression.plans import Plan, predictors
+from cqnb.regression.plans import Plan, nodes_in, predictors
 from cqnb.regression.sample import Sample
 from cqnb.tables import Table
 
@@ -121,7 +121,8 @@ class Estimator:
         samples = self.samples([*filled, *(node for plan in plans for node in plan.row_nodes)])
         modelled = {step.node for step in steps}
         effects = {node: reach(self.graph.children_of, [node]) for node in sorted(treatments)}
-        first = [Evaluation(plan, samples[0], effects, modelled) for plan in plans]
+        modifiers = nodes_in([factor for plan in plans for factor in plan.factors])
+        first = [Evaluation(plan, samples[0], effects, modelled, modifiers) for plan in plans]
         coupled = len({each.leaf for each in first} - {None}) > 1
         first = [replace(each, coupled=coupled) for each in first]
         gaps = [each.gap() for each in first]

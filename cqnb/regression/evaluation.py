@@ -49,6 +49,7 @@ class _Sums(NamedTuple):
 class Evaluation:
     """A plan on one sample. ``treatments`` maps each node that is set to itself and its effects.
 
+    ``modifiers`` are the nodes that pick out the cases that the question is about.
     If ``guarded``, no regression is trusted where the data hold no counterpart.
     """
 
@@ -56,6 +57,7 @@ class Evaluation:
     sample: Sample
     treatments: Mapping[str, Collection[str]]
     modelled: Collection[str]
+    modifiers: Collection[str] = ()
     coupled: bool = False
     guarded: bool = False
 
@@ -131,7 +133,13 @@ class Evaluation:
             outcomes[-1] = self._column(last)
         treatments = {*self.treatments, *self.modelled}
         return [
-            self.sample.regression(outcome, list(step.inputs), treatments, coupled=self.coupled)
+            self.sample.regression(
+                outcome,
+                list(step.inputs),
+                treatments,
+                modifiers=self.modifiers,
+                coupled=self.coupled,
+            )
             for outcome, step in zip(outcomes, self._steps, strict=True)
         ]
 

@@ -61,6 +61,7 @@ class Sample:
         predictors: Sequence[str],
         treatments: Collection[str] = (),
         *,
+        modifiers: Collection[str] = (),
         coupled: bool = False,
     ) -> Regression:
         """The regression of a node, or of a column made from nodes.
@@ -70,9 +71,11 @@ class Sample:
         """
         column = self.table.columns[outcome] if isinstance(outcome, str) else outcome
         treated = tuple(name for name in predictors if name in treatments)
+        subgroups = tuple(name for name in predictors if name in modifiers and name not in treated)
         coupled = coupled and self.table.clusters is None
         columns = (_digest(column), *map(self._digest_of, predictors))
-        key = (columns, self._design, treated, coupled, self.draws, self.seed, repr(self.nuts))
+        roles = treated, subgroups
+        key = (columns, self._design, roles, coupled, self.draws, self.seed, repr(self.nuts))
         if (regression := _FITTED.get(key)) is None:
             table = replace(self.table, columns={**self.table.columns, column.name: column})
             if coupled:
@@ -83,6 +86,7 @@ class Sample:
                 table.columns[column.name],
                 predictors,
                 treatments=treated,
+                modifiers=subgroups,
                 draws=self.draws,
                 seed=self.seed,
             )

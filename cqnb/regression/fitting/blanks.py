@@ -5,6 +5,7 @@ candidates come from its own node's regression, and are weighed by how well they
 that it predicts. So curves and interactions hold in the filled rows as in the others.
 """
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,13 +18,14 @@ from cqnb.errors import CqnbError
 from cqnb.regression.fitting.learning import Learned, learn, learn_to_predict
 from cqnb.regression.fitting.links import Link
 from cqnb.regression.fitting.observations import Observations, slices
-from cqnb.regression.fitting.regression import Regression, assemble, observations
+from cqnb.regression.fitting.regression import NumericRegression, Regression, assemble, observations
 from cqnb.tables import Table
 from cqnb.threads import one_blas_thread
 
 CANDIDATES = 16
 START_ROUNDS = 4
-WARM_UP = 6
+WARM_UP = 6  # sweeps
+MOST_SPACING = 8  # sweeps between copies
 RELEARN_EVERY = 5  # sweeps; the others keep the terms and the noise, and refit the coefficients
 
 
@@ -46,25 +48,33 @@ def fill_blanks(
         return [table]
     share = len(np.unique(np.concatenate(list(blanks.values())))) / len(table)
     copies = 5 if share < 0.03 or len(table) > 100_000 else 10 if share < 0.1 else 20
-    spacing = 2 if max(map(len, blanks.values())) > 0.25 * len(table) else 1
-    sampler = BlankSampler(table, predictors, blanks, np.random.default_rng(seed))
+    # The more of a column is blank, the less one sweep moves the coefficients.
+    least_shown = 1 - max(map(len, blanks.values())) / len(table)
+    spacing = 1 if least_shown > 0.75 else math.ceil(1 / max(least_shown, 1 / MOST_SPACING))
+    stride = max(spacing // 2, 1)
+    rng = np.random.default_rng(seed)
+    sampler = BlankSampler(table, predictors, blanks, RELEARN_EVERY * stride, rng)
     completed = []
-    for sweep in range(WARM_UP + copies * spacing):
-        sampler.sweep(choose_terms=sweep % RELEARN_EVERY == 0)
-        if sweep >= WARM_UP and (sweep - WARM_UP) % spacing == spacing - 1:
-            completed.append(sampler.table)
+    for sweeps in [WARM_UP * stride + spacing] + [spacing] * (copies - 1):
+        for _ in range(sweeps):
+            sampler.sweep()
+        completed.append(sampler.table)
     return completed
 
 
 class BlankSampler:
+    """The state of the Gibbs sampler: ``table``, with the rows in ``blanks`` filled."""
+
     def __init__(
         self,
         table: Table,
         predictors: Mapping[str, Sequence[str]],
         blanks: Mapping[str, Indices],
+        relearn_every: int,
         rng: np.random.Generator,
     ) -> None:
         self.table, self.blanks, self.rng = table, blanks, rng
+        self.relearn_every, self.sweeps = relearn_every, 0
         self.children = {
             name: [child for child, names in predictors.items() if name in names] for name in blanks
         }
@@ -105,7 +115,9 @@ class BlankSampler:
         unused = {name: seen.columns[name] for name in gaps if name not in self.blanks}
         self.table = replace(self.table, columns={**self.table.columns, **unused})
 
-    def sweep(self, *, choose_terms: bool) -> None:
+    def sweep(self) -> None:
+        choose_terms = self.sweeps % self.relearn_every == 0
+        self.sweeps += 1
         for name in self.predictors:
             self.regressions[name] = self._regression(name, choose_terms)
         for name, rows in self.blanks.items():
@@ -124,12 +136,21 @@ class BlankSampler:
         return assemble(column, data, _light if name in self.roots else full, 1, self._seed())
 
     def _draw(self, name: str, rows: Indices) -> Floats:
-        """Choose between each blank's present value and new candidates."""
-        values = self._values(rows)
-        own = self.regressions[name].take(np.zeros(CANDIDATES, dtype=np.intp))
-        fresh = own.simulate(values, self.rng)
-        candidates = values[name] = np.vstack([values[name], fresh])
-        heights = self.rng.gumbel(size=candidates.shape)
+        """Choose between each blank's present value and new candidates.
+
+        A regression's own draws never pass its largest residual, though blanks may hide the tails.
+        So every other sweep, a continuous node's candidates lie round the present value instead.
+        """
+        values, own = self._values(rows), self.regressions[name]
+        heights = self.rng.gumbel(size=(CANDIDATES + 1, len(rows)))
+        if self.sweeps % 2 and isinstance(own, NumericRegression) and own.is_continuous:
+            steps = 0.7 * own.learned[0].noise_sd * self.rng.standard_normal(heights.shape)
+            candidates = values[name] + steps - steps[0]
+            heights += own.log_density(values, candidates)
+        else:
+            fresh = own.take(np.zeros(CANDIDATES, dtype=np.intp)).simulate(values, self.rng)
+            candidates = np.vstack([values[name], fresh])
+        values[name] = candidates
         for child in self.children[name]:
             seen = ~np.isnan(values[child])
             density = self.regressions[child].log_density(values, np.nan_to_num(values[child]))

@@ -85,7 +85,12 @@ class Learned:
 
 
 def learn(
-    data: Observations, link: Link, treatments: Collection[str] = (), *, propensity: bool = True
+    data: Observations,
+    link: Link,
+    treatments: Collection[str] = (),
+    modifiers: Collection[str] = (),
+    *,
+    propensity: bool = True,
 ) -> Learned:
     """Choose the terms and fit them. On many rows, a sample of them chooses the terms."""
     standardised, origin, unit = _standardised(data, link)
@@ -95,7 +100,8 @@ def learn(
     fitted = {name: each.origin + each.unit * each.solution.fitted for name, each in scores.items()}
     extended = replace(sample, values={**sample.values, **fitted})
     chooser = TermChooser(extended, link, pieces, treatments, scores)
-    solution = chooser.finish(chooser.complete(chooser.grow(chooser.linear(), ROUNDS, CURVES)))
+    solution = chooser.grow(chooser.linear(), ROUNDS, CURVES)
+    solution = chooser.finish(chooser.complete(solution, modifiers))
     propensities = {name: each.surface() for name, each in scores.items()}
     learned = Learned(solution, propensities, tuple(treatments), origin, unit)
     if len(sample) < len(data):

@@ -1,5 +1,6 @@
 """The pieces that suit a predictor, from the values that it takes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,11 +51,19 @@ class Pieces:
         self._described: dict[str, Predictor | None] = {}
         self.columns = Columns(self._values)
 
-    def of(self, data: Observations) -> dict[str, Predictor]:
-        for name in data.values:
+    def of(self, data: Observations, treatments: Collection[str]) -> dict[str, Predictor]:
+        """The predictors that vary, less any covariate that repeats an earlier one."""
+        found, covariates = {}, set()
+        for name, values in data.values.items():
             if name not in self._values:
-                self._values[name], self._described[name] = data.values[name], _describe(name, data)
-        return {name: each for name in data.values if (each := self._described[name])}
+                self._values[name], self._described[name] = values, _describe(name, data)
+            if name not in treatments:
+                if (content := (values.tobytes(), data.labels.get(name))) in covariates:
+                    continue
+                covariates.add(content)
+            if described := self._described[name]:
+                found[name] = described
+        return found
 
     def cluster_levels(self, data: Observations) -> list[Levels]:
         """A level for each cluster, unless there are none, or too many for any term to fit."""

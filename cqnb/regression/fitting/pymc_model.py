@@ -18,7 +18,7 @@ from cqnb.regression.fitting.solver import steadied
 
 MAX_CELLS = 20_000_000  # rows times terms
 CHAINS, TUNING_STEPS, LEAST_LENGTH = 4, 300, 250
-MAX_R_HAT = 1.05
+MAX_R_HAT = 1.1  # the largest of some hundreds, on short chains
 
 
 class Whitened(pm.distributions.transforms.Transform):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -220,6 +220,11 @@ class NumericRegression(Regression):
             self._noise.append(learn_noise(self.learned[-1]))
         return self._noise[0]
 
+    @property
+    def is_continuous(self) -> bool:
+        """Whether it may take any value: it has no zeros of its own, no limits, and fractions."""
+        return len(self.parts) == 1 and not self.noise.whole and all(np.isinf(self.noise.limits))
+
     def mean(self, values: Values) -> Floats:
         return self.combine([surface.mean(self._own(values)) for surface in self.surfaces])
 
@@ -262,17 +267,20 @@ def fit_regression(
     predictors: Sequence[str],
     *,
     treatments: Collection[str] = (),
+    modifiers: Collection[str] = (),
     draws: int = 1000,
     seed: int = 0,
 ) -> Regression:
     """Regress a column on predictors that have no blanks, over the rows that show it.
 
-    The effects of ``treatments`` are never shrunk, and may vary with every other predictor. Give
+    The effects of ``treatments`` are never shrunk, and may vary with every other predictor. Nor is
+    their variation with ``modifiers``, the predictors that define a query's subgroups. Give
     all nodes of one analysis the same ``seed``: their draws then share each cluster's luck.
     """
     data = observations(table, outcome, predictors)
     treated = [name for name in predictors if name in treatments]
-    return assemble(outcome, data, lambda rows, link: learn(rows, link, treated), draws, seed)
+    method = partial(learn, treatments=treated, modifiers=[n for n in predictors if n in modifiers])
+    return assemble(outcome, data, method, draws, seed)
 
 
 def assemble(

@@ -16,6 +16,7 @@ PAIRED = 7  # the strongest predictors, whose products all enter
 VARYING_CURVES = 3  # the strongest curves, which may differ by treatment
 MOST_VARYING_LEVELS = 200  # of a category in a product
 MOST_WIDE_PICKS = 6  # in one round
+MOST_UNSHRUNK = 5  # treatments and modifiers; more have too many products
 MOST_FOUND = 250
 CASES_FOR_A_COLUMN = 8  # the search stops when there are fewer
 
@@ -32,12 +33,16 @@ class TermChooser:
         propensities: Collection[str] = (),
     ) -> None:
         self.data, self.link, self.propensities = data, link, list(propensities)
-        self.predictors, self.columns = pieces.of(data), pieces.columns
+        self.predictors, self.columns = pieces.of(data, treatments), pieces.columns
         self.treatments = [name for name in self.predictors if name in treatments]
         self.cluster_terms = [Term((levels,), "pooled") for levels in pieces.cluster_levels(data)]
 
     def linear(self, *, shrink: bool = False) -> Solution:
-        """Fit the main terms. Shrinking them predicts better, but leaves confounding in."""
+        """Fit the main terms. Shrinking them predicts better, but leaves confounding in.
+
+        So they are shrunk only on request, or if there are hardly more cases than predictors.
+        """
+        shrink = shrink or len(self.predictors) > 0.7 * self.data.size
         terms = [Term(())] + [self._main(each, shrink) for each in self.predictors.values()]
         return self._solve(terms + self.cluster_terms, None)
 
@@ -61,16 +66,23 @@ class TermChooser:
             solution = self._solve([*self._useful(solution), *added], solution)
         return solution
 
-    def complete(self, solution: Solution) -> Solution:
-        """Add the many small interactions that are too weak to find, under shared scales."""
+    def complete(self, solution: Solution, modifiers: Collection[str]) -> Solution:
+        """Add the many small interactions that are too weak to find, under shared scales.
+
+        Those that a query rests on are not shrunk: of a treatment with another, or with a modifier.
+        """
         strongest = [self.predictors[name] for name in self._strongest(solution)]
         covariates = [each for each in strongest if each.name not in self.treatments]
         lines = [each.main for each in covariates if isinstance(each.main, Line)]
         paired = [line for line in lines if line.predictor not in self.propensities][:PAIRED]
         added = [Term(pair, "pooled", "products") for pair in combinations(paired, 2)]
+        covariates.sort(key=lambda each: each.name not in modifiers)
+        unshrunk = {*self.treatments, *modifiers}
+        if len(unshrunk) > MOST_UNSHRUNK:
+            unshrunk.clear()
         for place, name in enumerate(self.treatments):
-            later = [self.predictors[other] for other in self.treatments[place + 1 :]]
-            added += self._varying_effects(self.predictors[name], later + covariates, solution)
+            others = [self.predictors[other] for other in self.treatments[place + 1 :]] + covariates
+            added += self._varying_effects(self.predictors[name], others, unshrunk, solution)
         terms = self._useful(solution)
         present = {frozenset(term.pieces) for term in terms}
         terms += [term for term in added if frozenset(term.pieces) not in present]
@@ -90,7 +102,7 @@ class TermChooser:
 
     def _main(self, predictor: Predictor, shrink: bool) -> Term:
         if predictor.name in self.treatments:
-            return Term((predictor.main,))
+            return Term((predictor.main,), breadth=2)
         if predictor.main.width > FEW_LEVELS:
             return Term((predictor.main,), "pooled")
         return Term((predictor.main,), "pooled", "lines") if shrink else Term((predictor.main,))
@@ -144,7 +156,7 @@ class TermChooser:
         return float(np.max(np.cumsum(statistics - 2)) - 5)
 
     def _varying_effects(
-        self, treatment: Predictor, others: list[Predictor], solution: Solution
+        self, treatment: Predictor, others: list[Predictor], unshrunk: set[str], solution: Solution
     ) -> list[Term]:
         """Let a treatment's effect vary with every other predictor."""
         arms = treatment.simple if isinstance(treatment.main, Levels) else (treatment.main,)
@@ -153,7 +165,9 @@ class TermChooser:
         name, terms = treatment.name, []
         for arm in arms:
             for other in others:
-                if other.main.width <= FEW_LEVELS:
+                if other.main.width <= FEW_LEVELS and other.name in unshrunk:
+                    terms.append(Term((arm, other.main)))
+                elif other.main.width <= FEW_LEVELS:
                     terms.append(Term((arm, other.main), "pooled", f"{name}:lines"))
                 elif len(arms) == 1 and other.main.width <= MOST_VARYING_LEVELS:
                     terms.append(Term((arm, other.main), "pooled"))

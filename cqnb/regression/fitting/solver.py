@@ -238,7 +238,7 @@ class _Scales:
 def _weak_sd(term: Term, link: Link) -> float:
     if not term.pieces:
         return INTERCEPT_SD[link]
-    return SLOPE_SD[link] * (2 if isinstance(term.pieces[0], Levels) else 1)
+    return SLOPE_SD[link] * term.breadth * (2 if isinstance(term.pieces[0], Levels) else 1)
 
 
 def _starting_point(

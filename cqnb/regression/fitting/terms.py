@@ -113,13 +113,14 @@ Role: TypeAlias = Literal["fixed", "pooled", "found"]
 class Term:
     """A product of pieces, of which at most one has several columns. No pieces: the intercept.
 
-    A "fixed" term has a weak prior. The others have a prior scale that is learned from the data
-    and shared by all terms with the same ``group``, or their own if that is empty.
+    A "fixed" term has a weak prior, ``breadth`` times as wide as usual. The others have a prior
+    scale that is learned from the data, and shared by all terms with the same ``group`` if any.
     """
 
     pieces: tuple[Piece, ...]
     role: Role = "fixed"
     group: str = ""
+    breadth: float = 1.0
 
     @cached_property
     def width(self) -> int:
