@@ -7,6 +7,10 @@ from .diagnostics import predictive_check as predictive_check
 from .diagnostics import ranks as ranks
 from .diagnostics import terms as terms
 from .diagnostics import trace as trace
+from .effects import curve as curve
+from .effects import effect_by as effect_by
+from .effects import overlap as overlap
+from .effects import sensitivity as sensitivity
 from .posterior import prior_posterior as prior_posterior
 from .posterior import query_table as query_table
 from .posterior import type_shares as type_shares

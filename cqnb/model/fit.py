@@ -11,7 +11,7 @@ from cqnb.arrays import Floats, proportion
 from cqnb.checks import Seed, generator
 from cqnb.display import card, plain
 from cqnb.errors import CqnbError
-from cqnb.model import beliefs, choice, storage
+from cqnb.model import beliefs, choice, effects, storage
 from cqnb.model.diagnostics import arviz_plot, diagnose, varying_parameters, worst_mixed
 from cqnb.model.result import Result
 from cqnb.model.summaries import bounds_table
@@ -43,6 +43,10 @@ class Fit(Generic[ModelT]):
     event_probabilities = beliefs.event_probabilities
     type_shares = beliefs.type_shares
     draw_parameters = beliefs.draw_parameters
+    curve = effects.curve
+    effect_by = effects.effect_by
+    overlap = effects.overlap
+    sensitivity = effects.sensitivity
 
     @property
     def specification(self) -> Specification:

@@ -8,6 +8,9 @@ import pandas as pd
 
 from cqnb.arrays import Floats
 from cqnb.bounds.summary import QueryBounds
+from cqnb.effects.contrast import Contrast
+from cqnb.effects.overlap import Assignment
+from cqnb.effects.sensitivity import Arm
 from cqnb.query.domains import Domains
 from cqnb.query.questions import Question
 
@@ -34,6 +37,25 @@ class Draws(Protocol):
 
     def effective_size(self, values: Floats) -> float:
         """How many independent draws some values, as (draw, chain), are worth."""
+
+
+class Strata(Protocol):
+    """What a posterior says about treatment and outcome among cases with the same covariates."""
+
+    @property
+    def measured(self) -> list[str]:
+        """The nodes that have data."""
+
+    def numbers(self, node: str) -> tuple[Floats, Floats]:
+        """A node's values in the data, and the weight of the cases that have each."""
+
+    def arms(self, contrast: Contrast) -> list[tuple[Arm, Arm]]:
+        """The control and the treated arm, in parts that together have all the draws."""
+
+    def strengths(self, contrast: Contrast) -> list[tuple[float, float]]:
+        """Each covariate's ``sensitivity.strength``."""
+
+    def assignment(self, treatment: str, covariates: Sequence[str]) -> Assignment: ...
 
 
 class Result(Draws, Protocol):
@@ -66,6 +88,8 @@ class Result(Draws, Protocol):
     def trace(self) -> "xr.DataTree": ...
 
     def bounds(self, asked: Sequence[Question]) -> list[QueryBounds]: ...
+    @property
+    def strata(self) -> Strata: ...
 
     def update(self, data: Any, **options: Any) -> Self: ...
 

@@ -18,6 +18,7 @@ from cqnb.query.domains import ANY_NUMBER, Domains
 from cqnb.query.questions import Question
 from cqnb.query.syntax import Expression
 from cqnb.regression import checks
+from cqnb.regression.adjustment import RowStrata
 from cqnb.regression.answers import Answer, answer
 from cqnb.regression.coding import domain_of
 from cqnb.regression.estimator import Estimator
@@ -127,6 +128,10 @@ class RegressionResult:
 
     def make_data(self, n: int, rng: np.random.Generator) -> pd.DataFrame:
         return simulate(self.estimator, n, rng)
+
+    @property
+    def strata(self) -> RowStrata:
+        return RowStrata(self.estimator)
 
     @property
     def data(self) -> pd.DataFrame:

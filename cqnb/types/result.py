@@ -13,6 +13,7 @@ from cqnb.bounds.summary import QueryBounds
 from cqnb.errors import counted, listing
 from cqnb.query.questions import Question
 from cqnb.tables import MISSING, Counts
+from cqnb.types.adjustment import TypeStrata
 from cqnb.types.circuits.circuit import Circuit
 from cqnb.types.data.cases import Cases, as_frame, event_names
 from cqnb.types.data.recording import Recording
@@ -101,6 +102,10 @@ class TypesResult(TypeDraws):
     def cases(self) -> Cases:
         rows = stacked(self.studies)
         return Cases.tally(rows.domains, rows.values, rows.counts)
+
+    @property
+    def strata(self) -> TypeStrata:
+        return TypeStrata(self, self.cases)
 
     @property
     def data(self) -> pd.DataFrame:

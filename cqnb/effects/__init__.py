@@ -1,0 +1,1 @@
+"""What both methods share about an effect found by adjustment: hidden causes and overlap."""
