@@ -61,7 +61,7 @@ class RowStrata:
         table, column = sample.table, sample.table.columns[treatment]
         values = {name: table.columns[name].values for name in covariates}
         best = sample.regression(treatment, covariates).centre
-        cases = np.ones(len(table)) if table.counts is None else table.counts.astype(float)
+        cases = table.row_counts
         if column.kind == "number":
             scores = best.mean(values)
             others = dose_edges(column.values, cases, 4)[1:-1]  # the quartiles

@@ -59,7 +59,7 @@ def numeric_arms(sample: Sample, contrast: Contrast, predictors: Sequence[str]) 
     size = learn_to_predict(outcome.data.explaining(np.abs(errors)), Link.IDENTITY, 1).surface()
     least_size = max(0.2 * float(outcome.data.average(np.abs(errors))), 1e-300)
     inflation = _inflation(outcome, errors)
-    cases = np.ones(len(observed)) if sample.table.counts is None else sample.table.counts
+    cases = sample.table.row_counts
     arms = []
     for arm in contrast.arms:
         given = {**values, contrast.treatment: np.full(len(observed), float(arm))}

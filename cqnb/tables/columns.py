@@ -94,8 +94,7 @@ def read_column(
     if levels is not None and tuple(levels) != (0, 1):
         return _declared(name, cells, tuple(levels), kind)
     if kind == "binary" or levels is not None:
-        codes = binary(cells)
-        return Column(name, "binary", _places(codes), (0, 1))
+        return Column(name, "binary", _places(binary(cells)), (0, 1))
     if kind == "number":
         return Column(name, "number", finite_numbers(cells))
     numbers, words = parse(cells)
@@ -158,8 +157,8 @@ def _declared(name: str, cells: pd.Series, levels: tuple[Level, ...], kind: Kind
 
     truths, words = parse(pd.Series(levels, dtype=object))
     if not words.any() and sorted(truths) == [0, 1]:  # no and yes, however they are spelt
-        values = _places(binary(cells))
-        return Column(name, "binary", values if truths[1] else 1 - values, levels)
+        truth = _places(binary(cells))
+        return Column(name, "binary", truth if truths[1] else 1 - truth, levels)
     place = {key(fold(level)): place for place, level in enumerate(levels)}
     exact = {level: place for place, level in enumerate(levels) if isinstance(level, str)}
     codes, texts = spellings(cells)

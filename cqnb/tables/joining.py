@@ -30,13 +30,9 @@ def extend_table(table: Table, data: Any, *, counts: Counts = None) -> Table:
     counted: Hashable = False
     if table.counts is not None or cases is not None:
         counted = " ".join(["count", *map(str, joined.columns)])  # no other column's name
-        joined[counted] = np.r_[_or_ones(table.counts, len(old)), _or_ones(cases, len(new))]
+        joined[counted] = np.r_[table.row_counts, np.ones(len(new)) if cases is None else cases]
     result = read_table(joined, counts=counted, **asdict(reading))
     return replace(result, empty=table.empty + result.empty)
-
-
-def _or_ones(counts: Any, rows: int) -> Any:
-    return np.ones(rows) if counts is None else counts
 
 
 def _joined(old: Column, cells: pd.Series | None, rows: int) -> pd.Series:

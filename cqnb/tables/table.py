@@ -56,10 +56,14 @@ class Table:
         return {name: column.kind for name, column in self.columns.items()}
 
     @property
+    def row_counts(self) -> Floats:
+        """The number of cases in each row."""
+        return np.ones(len(self)) if self.counts is None else self.counts.astype(float)
+
+    @property
     def row_weights(self) -> Floats:
         """What each row adds to a total: its count times its weight."""
-        weights = np.ones(len(self)) if self.weights is None else self.weights
-        return weights if self.counts is None else weights * self.counts
+        return self.row_counts if self.weights is None else self.row_counts * self.weights
 
     def require_cases(self) -> None:
         if not len(self):

@@ -34,7 +34,9 @@ class TypeStrata:
     def numbers(self, node: str) -> tuple[Floats, Floats]:
         places = self.cases.values[:, self.cases.nodes.index(node)]
         seen = places != MISSING
-        return np.take(self.draws.domains[node].values, places[seen]), self.cases.counts[seen] * 1.0
+        return np.take(self.draws.domains[node].values, places[seen]), self.cases.counts[
+            seen
+        ].astype(float)
 
     def arms(self, contrast: Contrast) -> list[tuple[Arm, Arm]]:
         assert contrast.scores is not None
@@ -81,7 +83,9 @@ class TypeStrata:
         joint, counts = (table.reshape(-1, joint.shape[-1]) for table in (joint, counts))
         strata, got = np.nonzero(counts)
         chances = joint[strata] / joint[strata].sum(axis=1, keepdims=True)
-        return Assignment(got * 1.0, counts[strata, got], chances.T, ~counts[strata].all(axis=1))
+        return Assignment(
+            got.astype(float), counts[strata, got], chances.T, ~counts[strata].all(axis=1)
+        )
 
     def _joint(self, nodes: Sequence[str]) -> Floats:
         """The chance of each combination of values, with an axis for the draws and each node."""
@@ -95,6 +99,6 @@ class TypeStrata:
         events = all_events(model.domains, seen)
         factors = factorize(model.compiler(), events)
         chances = factors.probabilities(self.draws.evaluate(factors.circuit)).reshape(cells, -1)
-        joint = np.empty((chances.shape[1], *(len(model.domains[node].levels) for node in nodes)))
-        joint[:, *(events[:, model.nodes.index(node)] for node in nodes)] = chances.T
-        return joint
+        joint = np.empty((*(len(model.domains[node].levels) for node in nodes), chances.shape[1]))
+        joint[tuple(events[:, model.nodes.index(node)] for node in nodes)] = chances
+        return np.moveaxis(joint, -1, 0)
