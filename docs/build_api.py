@@ -20,7 +20,7 @@ INTRODUCTION = (
 # Members that other files of the package call, but that are not for users.
 INTERNAL = {
     "DAG": {"arrows_from", "node", "ordered", "path_edges", "select", "without"},
-    "DagEditor": {"open"},
+    "DagEditor": {"open", "poster"},
     "Design": {"randomizer"},
     "Method": {"between", "candidates", "needs_tuning", "smooth"},
     "PotentialOutcomes": {"assigned", "require_known", "revealed", "variable", "visible"},

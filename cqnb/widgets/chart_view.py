@@ -3,7 +3,6 @@
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import altair as alt
@@ -16,15 +15,10 @@ from IPython.core.formatters import DisplayFormatter
 from cqnb.charts.rendering import picture, specification
 from cqnb.errors import CqnbError
 from cqnb.files import replacing
+from cqnb.widgets.live import LiveWidget, bundled, explained
 from cqnb.widgets.poster import Poster
 
 Result = dict[str, Any]  # the `Result` of js/src/chart/results.ts
-
-
-def bundled(name: str) -> Any:
-    """A built file as a trait. Given a path instead, anywidget would keep every widget alive."""
-    text = (Path(__file__).parent / "static" / name).read_text("utf-8")
-    return traitlets.Unicode(text).tag(sync=True)
 
 
 class _VegaLibrary(anywidget.AnyWidget):
@@ -49,8 +43,8 @@ def _shared_library() -> _VegaLibrary:
     return _VegaLibrary(source=source)
 
 
-class ChartWidget(anywidget.AnyWidget):
-    """The base of widgets that draw charts. ``poster`` stands in where there is no kernel."""
+class ChartWidget(LiveWidget):
+    """The base of widgets that draw charts."""
 
     library = anywidget.WidgetTrait().tag(sync=True)
 
@@ -58,23 +52,6 @@ class ChartWidget(anywidget.AnyWidget):
         if _shared_library().comm is None:  # Widget.close_all() closed it
             _shared_library.cache_clear()
         super().__init__(library=_shared_library(), **traits)
-
-    def poster(self) -> Poster:
-        """The widget as a still picture."""
-        raise NotImplementedError
-
-    def close(self) -> None:
-        """Remove the widget from the page and from the kernel's list of widgets."""
-        if self.comm is not None:
-            self.layout.close()
-        super().close()
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}>"
-
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        return {**data, "image/png": b64encode(self.poster().png()).decode()}, metadata
 
 
 class ChartView(ChartWidget):
@@ -110,6 +87,9 @@ class ChartView(ChartWidget):
                 poster.text(result["text"], fixed=result["kind"] == "html")
         return poster
 
+    def _depicted(self) -> object:
+        return self.results
+
     def _heading(self) -> Poster:
         return Poster()
 
@@ -127,11 +107,6 @@ def as_results(content: object) -> list[Result]:
     if isinstance(content, str):
         return [{"kind": "text", "text": content}]
     return [_displayed(content)]
-
-
-def explained(error: Exception) -> str:
-    """An error's message. Those that cqnb did not word for the reader also give their type."""
-    return str(error) if isinstance(error, CqnbError) else f"{type(error).__name__}: {error}"
 
 
 def _displayed(content: object) -> Result:

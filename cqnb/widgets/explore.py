@@ -12,7 +12,8 @@ import traitlets
 
 from cqnb.charts.style import BLUE
 from cqnb.errors import CqnbError, listing, unknown
-from cqnb.widgets.chart_view import ChartView, bundled
+from cqnb.widgets.chart_view import ChartView
+from cqnb.widgets.live import bundled
 from cqnb.widgets.poster import Poster
 
 
@@ -190,7 +191,17 @@ class Explorer(ChartView):
 
     @values.setter
     def values(self, values: Mapping[str, object]) -> None:
-        self.positions = self.positions | self._placed(values)
+        self._move(self._placed(values))
+
+    def _perform(self, request: dict[str, Any]) -> None:
+        self._move(request["positions"])
+
+    def _move(self, positions: Mapping[str, float]) -> None:
+        with self.hold_sync():  # so that the page gets a setting only with its result
+            self.positions = {**self.positions, **positions}
+
+    def _depicted(self) -> object:
+        return self.positions, self.results
 
     def _values_at(self, positions: Mapping[str, float]) -> dict[str, Any]:
         return {name: control.value(positions[name]) for name, control in self._inputs.items()}

@@ -23,11 +23,8 @@ _SETTINGS = {
 }
 _PANEL = "jupyterapp.shell.currentWidget"
 _KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-# anywidget drops a widget that takes two seconds to load, as any can on a busy machine.
-_PATIENCE = f"""{{
-    const timeout = AbortSignal.timeout.bind(AbortSignal);
-    AbortSignal.timeout = delay => timeout(Math.max(delay, {TIMEOUT}));
-}}"""
+# anywidget logs this of a widget that takes two seconds to load. Ours work all the same.
+SLOW_LOAD = "[anywidget] Failed to initialize model."
 
 
 class Notebook:
@@ -42,10 +39,9 @@ class Notebook:
             viewport=viewport, permissions=["clipboard-read", "clipboard-write"], **options
         )
         self.context.set_default_timeout(TIMEOUT)
-        self.context.add_init_script(_PATIENCE)
         self.context.route(lambda url: not url.startswith(lab.url), self._block)
         self.page = self.context.new_page()
-        self.page.on("pageerror", lambda error: self.page_errors.append(str(error)))
+        self.page.on("pageerror", self._note_error)
         self._address = path.relative_to(lab.root).as_posix()
         workspace = path.parent.name
         self.page.goto(
@@ -143,6 +139,13 @@ class Notebook:
         self.page.evaluate(f"async () => {{ await {_PANEL}.sessionContext.restartKernel() }}")
         self._wait_for_kernel()
 
+    def reopen_without_kernel(self):
+        """Save the notebook, and open it with a kernel that has run nothing."""
+        self.command("docmanager:save")
+        self.restart_kernel()
+        self.page.reload()
+        self._wait_for_kernel()
+
     def close(self):
         """Shut the kernel down and close the page."""
         self.page.close()
@@ -152,6 +155,10 @@ class Notebook:
             if session["path"] == self._address:
                 self.context.request.delete(f"{sessions}/{session['id']}", headers=headers)
         self.context.close()
+
+    def _note_error(self, error):
+        if error.message != SLOW_LOAD:
+            self.page_errors.append(str(error))
 
     def _block(self, route):
         self.outside_requests.append(route.request.url)

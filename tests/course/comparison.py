@@ -4,11 +4,12 @@ import json
 import math
 import re
 
+from tests.course.lectures import as_stored
+
 NOT_COMPARED = (
     "stderr",  # progress, and the notice of a first compile
     "image/svg+xml",  # laid out with the machine's fonts
     "image/png",
-    "application/vnd.jupyter.widget-view+json",  # holds a random id
 )
 VARYING = re.compile(
     r"""0x[0-9a-f]{6,}      # an object's address
@@ -45,6 +46,7 @@ def comparable(output):
 
 def comparable_outputs(outputs):
     """A cell's outputs, as a list that equals the stored one's unless a result has changed."""
+    outputs = as_stored(outputs)
     bundles = [output.get("data") or {output["name"]: output["text"]} for output in outputs]
     return [
         (kind, comparable(content))
@@ -71,6 +73,8 @@ def pytest_collectstart(collector):
 def pytest_itemcollected(item):
     if hasattr(item, "sanitize"):
         item.sanitize = comparable
+        compare = item.compare_outputs
+        item.compare_outputs = lambda fresh, stored: compare(as_stored(fresh), stored)
         item.add_marker("notebook")
         if any("pymc" in cell.metadata.get("tags", []) for cell in item.parent.nb.cells):
             item.add_marker("pymc")

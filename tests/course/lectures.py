@@ -1,5 +1,6 @@
 """Finding the lectures, and telling apart the kinds of cell that CONTRIBUTING.md describes."""
 
+from copy import deepcopy
 from pathlib import Path
 
 import nbformat
@@ -35,6 +36,15 @@ def is_check(cell):
 
 def is_solution_heading(cell):
     return cell.cell_type == "markdown" and cell.source.startswith("#### Solution")
+
+
+def as_stored(outputs):
+    """The outputs with only a plain picture for each widget, which is what lectures keep."""
+    kept = deepcopy([output for output in outputs if WIDGET not in output.get("data", {})])
+    for data in (output.get("data", {}) for output in kept):
+        if "cqnb-still" in data.get("text/html", ""):
+            del data["text/html"]
+    return kept
 
 
 def has_picture(data):

@@ -17,7 +17,7 @@ from nbclient import NotebookClient
 from PIL import Image
 
 from tests.course import lectures
-from tests.course.lectures import CHART, COLLAPSED, WIDGET
+from tests.course.lectures import CHART, COLLAPSED
 
 METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
@@ -49,8 +49,6 @@ def find_fault(output):
     text = output.get("text", "") + data.get("text/plain", "") + data.get("text/html", "")
     if "Warning" in output.get("text", ""):
         return f"a warning:\n{text}"
-    if WIDGET in data and not lectures.has_picture(data):
-        return "a widget without a static picture."
     if output.get("name") != "stderr":
         for folder in LOCAL_FOLDERS:
             if re.search(rf"(?<![\w+/]){re.escape(str(folder))}/", text):
@@ -67,10 +65,10 @@ def tidy(cell):
         cell.metadata["jupyter"] = {"source_hidden": True}
     if cell.cell_type != "code":
         return
-    cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    outputs = lectures.as_stored(cell.outputs)
+    cell.outputs = [output for output in outputs if output.get("name") != "stderr"]
     for output in cell.outputs:
         data = output.get("data", {})
-        data.pop(WIDGET, None)
         if "image/png" in data:
             data["image/png"] = compressed(data["image/png"])
         if CHART in data and lectures.is_sampled(cell):

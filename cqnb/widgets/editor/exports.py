@@ -42,14 +42,14 @@ def svg(document: Document) -> str:
     return dag.picture(_open_paths(dag)).svg
 
 
-def png(document: Document, scale: float = 2, longest_side: int = 4000) -> str:
-    """The same picture as a PNG, in base 64."""
+def png(document: Document, scale: float = 2, longest_side: int = 4000) -> bytes:
+    """The same picture as a PNG."""
     import vl_convert
 
     picture = svg(document)
     size = ElementTree.fromstring(picture).attrib
     scale = min(scale, longest_side / max(float(size["width"]), float(size["height"])))
-    return b64encode(vl_convert.svg_to_png(picture, scale=scale)).decode()
+    return vl_convert.svg_to_png(picture, scale=scale)
 
 
 def _open_paths(dag: DAG) -> list[Path]:
@@ -65,5 +65,5 @@ EXPORTS: dict[str, Callable[[Document], str]] = {
     "dot": lambda document: document.dag.to_dot(),
     "python": python,
     "svg": svg,
-    "png": png,
+    "png": lambda document: b64encode(png(document)).decode(),
 }

@@ -3,12 +3,13 @@
 from itertools import pairwise
 from typing import Any
 
-from cqnb.errors import CqnbError, ParseError
+from cqnb.errors import ParseError
 from cqnb.graph import DAG, CycleError
 from cqnb.graph.formats.writing import roles_by_node
 from cqnb.graph.reasoning.paths import Edge
 from cqnb.widgets.editor.document import Document
 from cqnb.widgets.editor.edits import DuplicateName
+from cqnb.widgets.live import explained
 
 _MOST_PARENTS_COUNTED = 5
 _LOOP_SHOWN = 12
@@ -29,7 +30,7 @@ def edges(dag: DAG) -> list[Edge]:
     return [(a, "->", b) for a, b in dag.edges] + [(a, "<->", b) for a, b in dag.confounds]
 
 
-def refusal(error: CqnbError) -> dict[str, Any]:
+def refusal(error: Exception) -> dict[str, Any]:
     """Why an edit was refused, with the part of the graph that is to blame."""
     if isinstance(error, CycleError):
         loop = " → ".join(error.loop[:_LOOP_SHOWN])
@@ -38,7 +39,7 @@ def refusal(error: CqnbError) -> dict[str, Any]:
         text = f"That would make a cycle: {loop}. Nothing can be its own cause."
         arrows = [(a, "->", b) for a, b in pairwise(error.loop)]
         return {"text": text, "nodes": error.loop, "edges": arrows}
-    text = str(error)
+    text = explained(error)
     if isinstance(error, ParseError):
         text = f"Line {error.line}, column {error.column}: {error.reason}"
     nodes = [error.name] if isinstance(error, DuplicateName) else []

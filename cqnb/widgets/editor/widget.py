@@ -9,9 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import anywidget
 import traitlets
 
+from cqnb.charts.style import BLUE
 from cqnb.checks import whole
 from cqnb.errors import CqnbError, unknown
 from cqnb.graph import DAG, ROLES
@@ -25,14 +25,15 @@ from cqnb.widgets.editor.examples import EXAMPLES
 from cqnb.widgets.editor.saving import SavedHistory
 from cqnb.widgets.editor.storage import Upgrade
 from cqnb.widgets.editor.traits import Checked, View, column_names
+from cqnb.widgets.live import LiveWidget, bundled
+from cqnb.widgets.poster import Poster
 
 Reconcile: TypeAlias = Callable[[Document, Document, Mapping[str, str]], Document]
 
-_STATIC = Path(__file__).parents[1] / "static"
 _WRITABLE = ("dag", *ROLES, "signs", "settings")
 
 
-class DagEditor(anywidget.AnyWidget):
+class DagEditor(LiveWidget):
     """Draw a causal graph and see what follows from it.
 
     ``editor.dag`` is the drawing: read it, assign to it, or ``observe`` it. With ``path``, each
@@ -47,9 +48,7 @@ class DagEditor(anywidget.AnyWidget):
     ()
     """
 
-    # As traits, since anywidget keeps every widget alive that it gives a watched file.
-    _esm = traitlets.Unicode((_STATIC / "editor.js").read_text("utf-8")).tag(sync=True)
-    _css = traitlets.Unicode((_STATIC / "editor.css").read_text("utf-8")).tag(sync=True)
+    _esm, _css = bundled("editor.js"), bundled("editor.css")
     _scene = traitlets.Dict().tag(sync=True)
     _selected: Any = traitlets.Dict({"nodes": [], "edges": []}).tag(sync=True)
     _analysis = traitlets.Dict().tag(sync=True)
@@ -110,7 +109,6 @@ class DagEditor(anywidget.AnyWidget):
             max_parents=max_parents,
         )
         self.observe(lambda _: self._show(), "max_parents")
-        self.on_msg(DagEditor._answer)
 
     @property
     def path(self) -> Path | None:
@@ -153,27 +151,21 @@ class DagEditor(anywidget.AnyWidget):
         self._analyze()
         super().open()
 
-    def close(self) -> None:
-        """Remove the editor from the page and from the kernel's list of widgets."""
-        if self.comm is not None:
-            self.layout.close()
-        super().close()
+    def poster(self) -> Poster:
+        """The drawing as a still picture."""
+        poster = Poster()
+        poster.text("EDITOR (run the notebook to edit the graph)", size=11, color=BLUE)
+        poster.picture(exports.png(self.document, scale=1, longest_side=900))
+        return poster
 
-    def _answer(self, request: dict[str, Any], buffers: object) -> None:
-        """Every request gets a reply, or the front end would go on showing it as done."""
-        reply: dict[str, Any] = {"id": request.pop("id")}
-        try:
-            reply["value"] = self._perform(request.pop("type"), request)
-        except CqnbError as error:
-            reply["refusal"] = scene.refusal(error)
-        except Exception as error:
-            reply["refusal"] = scene.refusal(CqnbError(f"{type(error).__name__}: {error}"))
-            raise
-        finally:
-            self.send(reply)
+    def _depicted(self) -> object:
+        return self.document
 
-    def _perform(self, kind: str, arguments: dict[str, Any]) -> str | None:
-        match kind:
+    def _refusal(self, error: Exception) -> object:
+        return scene.refusal(error)
+
+    def _perform(self, arguments: dict[str, Any]) -> str | None:
+        match kind := arguments.pop("type"):
             case "export":
                 return exports.EXPORTS[arguments["format"]](self.document)
             case "select":
@@ -266,11 +258,6 @@ class DagEditor(anywidget.AnyWidget):
 
     def __repr__(self) -> str:
         return f"<DagEditor of {self.dag!r}>"
-
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        picture = exports.png(self.document, scale=1, longest_side=900)
-        return {**data, "image/png": picture}, metadata
 
 
 def _updated(document: Document, parts: Mapping[str, Any]) -> Document:

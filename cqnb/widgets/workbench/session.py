@@ -11,7 +11,7 @@ from weakref import WeakSet
 
 from cqnb.errors import LimitError, counted, listing
 from cqnb.model.fit import Fit
-from cqnb.widgets.chart_view import explained
+from cqnb.widgets.live import explained
 from cqnb.widgets.workbench.findings import Findings
 from cqnb.widgets.workbench.state import State
 from cqnb.widgets.workbench.tabs import TABS, sampling

@@ -22,8 +22,9 @@ from cqnb.model.model import Model
 from cqnb.query.questions import Queries
 from cqnb.tables import Counts
 from cqnb.types.data.cases import Cases
-from cqnb.widgets.chart_view import ChartWidget, bundled, explained
+from cqnb.widgets.chart_view import ChartWidget
 from cqnb.widgets.editor import DagEditor, Document
+from cqnb.widgets.live import bundled
 from cqnb.widgets.poster import Poster
 from cqnb.widgets.workbench import assumptions, questions
 from cqnb.widgets.workbench.actions import ACTIONS
@@ -36,7 +37,6 @@ from cqnb.widgets.workbench.upgrading import with_legacy_prior
 from cqnb.widgets.workbench.worker import Task
 
 _MAX_PARENTS = 4  # of a binary node whose types can all be listed
-_POSTER_WAIT = 4  # seconds that displaying waits for a fit to put in the still picture
 
 
 class Workbench(ChartWidget):
@@ -100,7 +100,6 @@ class Workbench(ChartWidget):
         self._notes = editor.document, notes
         editor.observe(self._follow_document, "document")
         editor.observe(self._follow_selection, ["selection", "selected_arrows"])
-        self.on_msg(Workbench._answer)
         self._refresh(self._session.findings.state)
 
     @property
@@ -133,6 +132,7 @@ class Workbench(ChartWidget):
         self._follow_document()
         if not self._session.wait(timeout):
             raise TimeoutError(f"The workbench is still working after {timeout:g} seconds.")
+        self._deliver()
         return self.fit
 
     def to_python(self) -> str:
@@ -141,7 +141,6 @@ class Workbench(ChartWidget):
 
     def poster(self) -> Poster:
         """The graph beside the first answers."""
-        self._session.wait(_POSTER_WAIT, only_fit=True)
         findings, poster = self._session.findings, Poster()
         poster.text("WORKBENCH (run the notebook to edit the graph)", size=11, color=BLUE)
         poster.drawing(findings.state.dag.picture().svg)
@@ -192,28 +191,26 @@ class Workbench(ChartWidget):
         current = notes if noted is state.document else []
         self._session.change(state, " ".join(current + state.idle_signs))
         self.editor.suggestions = state.spare_columns
+        self._deliver()
 
     def _follow_selection(self, _change: object) -> None:
         chosen = [*self.editor.selection, *(child for _, child in self.editor.selected_arrows)]
         if len(chosen) == 1:
             self._session.show(node=chosen[0])
+            self._deliver()
 
     def _publish(self, status: dict[str, Any], panel: dict[str, Any] | None = None) -> None:
-        with self.hold_sync():
-            self._status = status | {"tab": self._session.tab, "notice": self._session.notice}
-            if panel is not None:
-                self._panel = panel
+        status = status | {"tab": self._session.tab, "notice": self._session.notice}
+        self._post(_status=status, **({} if panel is None else {"_panel": panel}))
 
-    def _answer(self, request: dict[str, Any], _buffers: object) -> None:
-        reply = {"id": request.pop("id")}
-        try:
-            reply["value"] = self._perform(request.pop("action"), request)
-        except Exception as error:  # the panel is the only place where it can be seen
-            reply["refusal"] = explained(error)
-        self.send(reply)
+    def _idle(self, timeout: float) -> bool:
+        return self._session.wait(timeout)
 
-    def _perform(self, action: str, details: dict[str, Any]) -> str | None:
-        match action:
+    def _depicted(self) -> object:
+        return self.editor.document, self._session.findings.fit
+
+    def _perform(self, details: dict[str, Any]) -> str | None:
+        match action := details.pop("action"):
             case "script":
                 return self.to_python()
             case "show_tab":

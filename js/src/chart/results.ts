@@ -1,6 +1,7 @@
 // Shows a list of results: charts, pictures, tables and text.
+import type { RenderProps } from "@anywidget/types";
 import { html } from "../dom/build";
-import { ChartSurface, type Embed, type Spec } from "./vega";
+import { ChartSurface, type Embed, loadVega, type Spec } from "./vega";
 import "./results.css";
 
 export type Result =
@@ -9,7 +10,17 @@ export type Result =
   | { kind: "html"; html: string }
   | { kind: "text" | "error"; text: string };
 
-export class Results {
+/** Draw the widget's `results` in `el`, and again whenever they change. */
+export function renderResults({ model, el, host, signal }: RenderProps): void {
+  const results = new Results(() => loadVega(host, model.get("library")));
+  const show = () => results.show(model.get("results"));
+  el.append(results.element);
+  model.on("change:results", show);
+  signal.addEventListener("abort", () => results.dispose());
+  show();
+}
+
+class Results {
   readonly element = html("div", { class: "cqnb-results" });
   #charts: ChartSurface[] = [];
 

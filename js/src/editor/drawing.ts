@@ -1,6 +1,7 @@
 /** The graph as SVG. Elements are kept between draws, and a drag touches only what moves. */
 
 import { fill, set, svg } from "../dom/build";
+import { uniqueId } from "../kernel/connection";
 import { type Box, chooseBend, dot, LINE_HEIGHT, label, pair, route } from "./geometry";
 import { classes } from "./parts";
 import {
@@ -13,7 +14,6 @@ import {
   type Role,
   type Scene,
 } from "./protocol";
-import { uniqueId } from "./store";
 
 const ROLE_WORDS: Record<Role, string> = {
   exposure: "exposure",

@@ -1,6 +1,7 @@
 /** The front end of `cqnb.DagEditor`. It draws and reports edits; Python does the reasoning. */
 
-import type { AnyWidget } from "@anywidget/types";
+import type { AnyModel } from "@anywidget/types";
+import { liveWidget } from "../kernel/widget";
 import type { Traits } from "./protocol";
 import { Store } from "./store";
 import { mount } from "./view";
@@ -8,18 +9,7 @@ import "./frame.css";
 import "./drawing.css";
 import "./panel.css";
 
-const widget: AnyWidget<Traits> = () => {
-  let store: Store;
-  return {
-    initialize({ model }) {
-      store = new Store(model);
-      model.on("change", () => store.refresh());
-      model.on("msg:custom", (reply) => store.receive(reply));
-    },
-    render({ el, signal }) {
-      mount(store, el, signal);
-    },
-  };
-};
-
-export default widget;
+export default liveWidget((connection, model) => {
+  const store = new Store(model as AnyModel<Traits>, connection);
+  return ({ el, signal }) => mount(store, el, signal);
+});

@@ -1,9 +1,9 @@
 /** Keys. None reaches the notebook except those that save it or run the cell. */
 
+import { uniqueId } from "../kernel/connection";
 import type { Canvas } from "./canvas";
 import type { Command, Commands } from "./commands";
 import { edgeKey, NOTHING, type Part, type Point } from "./protocol";
-import { uniqueId } from "./store";
 
 const DIRECTIONS: Record<string, Point> = {
   ArrowLeft: [-1, 0],

@@ -1,9 +1,9 @@
 /** Typing a node's name in place. */
 
 import { html } from "../dom/build";
+import { uniqueId } from "../kernel/connection";
 import type { Canvas } from "./canvas";
 import type { Edge, Point } from "./protocol";
-import { uniqueId } from "./store";
 
 export class Naming {
   private open?: { field: HTMLElement; at: Point };

@@ -1,5 +1,7 @@
 /** What the front end and `cqnb/widgets/editor` say to each other. */
 
+import type { Answer } from "../kernel/connection";
+
 export type Point = [x: number, y: number];
 export type Kind = "->" | "<->";
 export type Edge = [from: string, kind: Kind, to: string];
@@ -69,12 +71,7 @@ export interface Notice extends Part {
   text: string;
 }
 
-export interface Reply {
-  id?: string;
-  value?: string;
-  refusal?: Notice;
-  notice?: string;
-}
+export type Reply = Answer<string, Notice>;
 
 export interface Traits {
   _scene: Scene;

@@ -1,6 +1,7 @@
 /** The state that all views share: the kernel's last word, plus the edits it has yet to answer. */
 
 import type { AnyModel } from "@anywidget/types";
+import { type Connection, GONE } from "../kernel/connection";
 import {
   type Edge,
   edgeKey,
@@ -17,24 +18,26 @@ interface State extends Scene {
   selected: Part;
 }
 
-const DISCONNECTED = {
-  ...NOTHING,
-  text: "The kernel has stopped or restarted. Run this cell again to go on editing.",
-};
+const DISCONNECTED = { ...NOTHING, text: GONE };
 
 export class Store {
   state!: State;
   readonly events = new EventTarget();
-  private readonly pending = new Map<string, [Request, (reply: Reply) => void]>();
+  private readonly pending = new Set<Request>();
 
-  constructor(readonly model: AnyModel<Traits>) {
+  constructor(
+    readonly model: AnyModel<Traits>,
+    private readonly connection: Connection,
+  ) {
+    model.on("change", () => this.refresh());
+    model.on("msg:custom", ({ notice }) => notice && this.tell({ ...NOTHING, text: notice }));
     this.refresh();
   }
 
   /** Whether the kernel still owes an answer to an edit. */
   get waiting(): boolean {
     const reads = ["select", "export", "refresh"];
-    return [...this.pending.values()].some(([request]) => !reads.includes(request.type));
+    return [...this.pending].some((request) => !reads.includes(request.type));
   }
 
   get(name: string) {
@@ -42,35 +45,21 @@ export class Store {
   }
 
   /** Show an edit at once and send it. If the kernel refuses, it disappears again. */
-  request(request: Request): Promise<Reply> {
-    const id = uniqueId();
-    try {
-      this.model.send({ id, ...request });
-    } catch {
-      this.tell(DISCONNECTED);
-      return Promise.resolve({ refusal: DISCONNECTED });
-    }
-    return new Promise((resolve) => {
-      this.pending.set(id, [request, resolve]);
-      this.refresh("local");
-    });
-  }
-
-  receive(reply: Reply) {
-    if (reply.notice) this.tell({ ...NOTHING, text: reply.notice });
-    const resolve = this.pending.get(reply.id ?? "")?.[1];
-    if (!resolve) return;
-    this.pending.delete(reply.id ?? "");
+  async request(request: Request): Promise<Reply> {
+    const answered = this.connection.request<string, Notice>(request);
+    this.pending.add(request);
+    this.refresh("local");
+    const reply = await answered;
+    this.pending.delete(request);
     this.refresh();
-    resolve(reply);
+    if (!reply.gone) return reply;
+    this.tell(DISCONNECTED);
+    return { refusal: DISCONNECTED };
   }
 
   refresh(origin: "local" | "kernel" = "kernel") {
     const confirmed = { ...this.model.get("_scene"), selected: this.model.get("_selected") };
-    const state = [...this.pending.values()].reduce(
-      (state, [request]) => foresee(state, request),
-      confirmed,
-    );
+    const state = [...this.pending].reduce(foresee, confirmed);
     const names = new Set(state.nodes.map((node) => node.name));
     const edges = state.edges.filter(([from, , to]) => names.has(from) && names.has(to));
     const keys = new Set(edges.map(edgeKey));
@@ -85,10 +74,6 @@ export class Store {
   private tell(notice: Notice) {
     this.events.dispatchEvent(new CustomEvent("notice", { detail: notice }));
   }
-}
-
-export function uniqueId(): string {
-  return Math.random().toString(36).slice(2);
 }
 
 /** How an edit will look. The kernel's state may hold it already, so repeating one is harmless. */

@@ -1,10 +1,10 @@
 /** The graph as text, in step with the drawing both ways. */
 
 import { fill, html, set } from "../dom/build";
+import { uniqueId } from "../kernel/connection";
 import type { Canvas } from "./canvas";
 import { button } from "./parts";
 import type { Format, Scene } from "./protocol";
-import { uniqueId } from "./store";
 
 const FORMATS = { statement: "Statement", dagitty: "DAGitty", dot: "DOT", python: "Python" };
 const PAUSE_MS = 350;

@@ -1,8 +1,10 @@
 // A question, its controls and the live result.
 import type { RenderProps } from "@anywidget/types";
-import { render as renderResults } from "../chart";
+import { renderResults } from "../chart/results";
 import { type Child, fill, h, html } from "../dom/build";
 import { choice, keepKeys, menu } from "../dom/controls";
+import { type Connection, GONE } from "../kernel/connection";
+import { liveWidget } from "../kernel/widget";
 import "./explore.css";
 
 type Control = { name: string; label: string } & (
@@ -12,6 +14,7 @@ type Control = { name: string; label: string } & (
 );
 
 const MOST_BUTTONS = 5;
+const WAITING = "Waiting for the kernel. The result below is for the earlier setting.";
 
 function input(control: Control, position: number, choose: (position: number) => void): Child {
   const { label } = control;
@@ -41,15 +44,32 @@ function input(control: Control, position: number, choose: (position: number) =>
   return choice(label, options, position, choose);
 }
 
-function render(props: RenderProps): void {
+function render(connection: Connection, props: RenderProps): void {
   const { model, el } = props;
   const result = html("div");
+  /** The positions chosen here that the result does not show yet. */
+  let wanted: Record<string, number> | undefined;
+  let gone = false;
+
+  /** One request at a time, so that a slow function skips the positions passed on the way. */
+  async function move(name: string, position: number) {
+    const asking = wanted && !gone;
+    wanted = { ...wanted, [name]: position };
+    draw();
+    while (wanted && !asking) {
+      const positions: object = wanted;
+      gone = Boolean((await connection.request({ positions })).gone);
+      if (wanted === positions && !gone) wanted = undefined;
+      draw();
+      if (gone) return;
+    }
+  }
+
   const row = (control: Control) => [
     h("span", {}, control.label),
-    input(control, model.get("positions")[control.name], (position) => {
-      model.set("positions", { ...model.get("positions"), [control.name]: position });
-      model.save_changes();
-    }),
+    input(control, { ...model.get("positions"), ...wanted }[control.name], (position) =>
+      move(control.name, position),
+    ),
   ];
   const [question, answer] = [model.get("question"), model.get("answer")];
   const draw = () =>
@@ -61,7 +81,12 @@ function render(props: RenderProps): void {
         question && h("div", { class: "cqnb-explore-kicker" }, "Predict, then try"),
         question && h("div", { class: "cqnb-explore-question" }, question),
         h("div", { class: "cqnb-explore-controls" }, ...model.get("controls").flatMap(row)),
-        h("div", {}, result),
+        h(
+          "div",
+          { class: "cqnb-explore-result", "aria-busy": Boolean(wanted) },
+          wanted && h("p", { role: "status" }, gone ? GONE : WAITING),
+          result,
+        ),
         answer && h("details", {}, h("summary", {}, "Show the answer"), answer),
       ),
     );
@@ -70,4 +95,4 @@ function render(props: RenderProps): void {
   renderResults({ ...props, el: result });
 }
 
-export default { render };
+export default liveWidget((connection) => (props) => render(connection, props));

@@ -3,13 +3,15 @@ import type { RenderProps } from "@anywidget/types";
 import { loadVega } from "../chart/vega";
 import { type Child, fill, h, html } from "../dom/build";
 import { keepKeys } from "../dom/controls";
+import { type Connection, GONE } from "../kernel/connection";
+import { liveWidget } from "../kernel/widget";
 import { Charts } from "./charts";
 import { dataTab } from "./data";
 import { modelTab } from "./model";
 import { button, div } from "./parts";
 import { queriesTab } from "./queries";
 import { checksTab, pymcTab } from "./sampling";
-import type { Bench, Reply, Status, Tab } from "./types";
+import type { Bench, Status, Tab } from "./types";
 import "./frame.css";
 import "./tabs.css";
 
@@ -21,7 +23,6 @@ const TABS: Record<Tab, [title: string, draw: (view: never, bench: Bench) => Chi
   pymc: ["PyMC", pymcTab],
 };
 const WAITING = { kind: "working", text: "Waiting for the kernel…" };
-const DISCONNECTED = "The kernel has stopped or restarted. Run this cell again to go on.";
 
 const message = (kind: string, text: string) =>
   text && h("div", { class: `wb-${kind}`, role: "alert" }, text);
@@ -51,27 +52,24 @@ function statusLine({ kind, text, share }: Status): Child {
   );
 }
 
-async function render({ model, el, host, signal }: RenderProps): Promise<void> {
+async function render(connection: Connection, props: RenderProps): Promise<void> {
+  const { model, el, host, signal } = props;
   const charts = new Charts(() => loadVega(host, model.get("library")));
   const editorPlace = html("div");
-  const unanswered = new Map<number, (reply: Reply) => void>();
+  let unanswered = 0;
   let wantedTab: Tab | undefined; // chosen here, but not yet seen by the kernel
   let cardsShown = Infinity;
   let refusal = "";
   let script: { text: string; copied: boolean } | undefined;
   let tabContent: Child; // kept between redraws, so that a new status leaves the fields alone
 
-  async function request(action: string, details?: object): Promise<Reply> {
-    const id = Math.random();
-    const answered = new Promise<Reply>((resolve) => {
-      unanswered.set(id, resolve);
-      model.send({ id, action, ...details });
-    }).catch((): Reply => ({ id, refusal: DISCONNECTED }));
-    refusal = "";
+  async function request(action: string, details?: object) {
+    const answered = connection.request<string, string>({ action, ...details });
+    [refusal, unanswered] = ["", unanswered + 1];
     draw();
     const reply = await answered;
-    unanswered.delete(id);
-    refusal = reply.refusal ?? "";
+    unanswered--;
+    refusal = reply.gone ? GONE : (reply.refusal ?? "");
     if (refusal) describeTab();
     else draw();
     return reply;
@@ -132,7 +130,7 @@ async function render({ model, el, host, signal }: RenderProps): Promise<void> {
   }
 
   function draw(): void {
-    const status: Status = { ...model.get("_status"), ...(unanswered.size > 0 && WAITING) };
+    const status: Status = { ...model.get("_status"), ...(unanswered > 0 && WAITING) };
     const tab = wantedTab ?? status.tab ?? "queries";
     const state = { "aria-label": TABS[tab][0], "aria-busy": status.kind === "working" };
     const panel = h(
@@ -152,10 +150,9 @@ async function render({ model, el, host, signal }: RenderProps): Promise<void> {
 
   model.on("change:_status", draw);
   model.on("change:_panel", describeTab);
-  model.on("msg:custom", (reply: Reply) => unanswered.get(reply.id)?.(reply));
   signal.addEventListener("abort", () => charts.sweep());
   describeTab();
   await (await host.getWidget(model.get("editor"))).render({ el: editorPlace, signal });
 }
 
-export default { render };
+export default liveWidget((connection) => (props) => render(connection, props));

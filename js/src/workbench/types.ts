@@ -13,12 +13,6 @@ export interface Status {
   notice: string;
 }
 
-export interface Reply {
-  id: number;
-  value?: string;
-  refusal?: string;
-}
-
 export interface Verdict {
   kind: "good" | "warning" | "plain";
   title: string;

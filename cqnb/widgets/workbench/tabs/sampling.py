@@ -10,7 +10,7 @@ from cqnb.charts.rendering import specification
 from cqnb.errors import listing
 from cqnb.model.fit import ConvergenceError, Fit
 from cqnb.types.sampling.verdict import MAX_RHAT, MIN_ESS
-from cqnb.widgets.chart_view import explained
+from cqnb.widgets.live import explained
 from cqnb.widgets.workbench.findings import Findings
 from cqnb.widgets.workbench.questions import by_label
 from cqnb.widgets.workbench.state import State
