@@ -103,10 +103,10 @@ class Compiler:
 
 def _by_response(mechanism: Mechanism, settings: tuple[int, ...]) -> dict[Assignment, list[int]]:
     groups = defaultdict(list)
-    for kind, responses in enumerate(mechanism.responses[:, list(settings)].tolist()):
-        groups[tuple(responses)].append(kind)
-    values = mechanism.domain.values
-    return {tuple(values[place] for place in places): types for places, types in groups.items()}
+    columns = np.take(mechanism.domain.values, mechanism.responses[:, list(settings)]).T.tolist()
+    for row in zip(range(len(mechanism.responses)), *columns, strict=True):
+        groups[row[1:]].append(row[0])
+    return groups
 
 
 class _Network:

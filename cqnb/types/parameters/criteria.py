@@ -56,8 +56,7 @@ class Statement:
     join: str
 
     @classmethod
-    def read(cls, outlines: Outlines, text: str, join: str) -> Self:
-        binder = Binder(text, {node: outline.domain for node, outline in outlines.items()})
+    def read(cls, outlines: Outlines, binder: Binder, join: str) -> Self:
         expression = binder.statement()
         if not (readings := list(variables(expression))):
             binder.refuse("Say which node's types you mean, as in Y[X=1] < Y[X=0].", 0)

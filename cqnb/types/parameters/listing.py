@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from cqnb.errors import LimitError
-from cqnb.query.binding import joiner
+from cqnb.query.binding import Binder, joiner
 from cqnb.query.domains import BINARY
 from cqnb.query.syntax import Expression, Variable, evaluate
 from cqnb.types.circuits.mechanism import ABSENT
@@ -76,7 +76,7 @@ def _when(wanted: set[int], settings: list[list[str]], holds: Mapping[str, set[i
 
 def matching_types(model: Specification, text: str, join_by: str) -> list[str]:
     """The labels of the nodal types that meet a statement about one node."""
-    statement = Statement.read(model.outlines, text, joiner(join_by))
+    statement = Statement.read(model.outlines, Binder(text, model.domains), joiner(join_by))
     mechanism = model.layout.mechanisms[statement.outline.node]
     return list(compress(mechanism.labels, meets(statement, mechanism.responses)))
 

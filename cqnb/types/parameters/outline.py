@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 from math import isfinite, prod
 from numbers import Real
 from typing import Any
@@ -36,11 +37,11 @@ class Outline:
         """The number of values."""
         return len(self.domain.levels)
 
-    @property
+    @cached_property
     def parent_sizes(self) -> tuple[int, ...]:
         return tuple(len(domain.levels) for domain in self.parent_domains)
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The number of settings, and so of digits in a label."""
         return prod(self.parent_sizes)

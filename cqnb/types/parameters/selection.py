@@ -8,6 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from cqnb.errors import CqnbError, unknown
+from cqnb.query.binding import Binder
 from cqnb.types.circuits.mechanism import type_labels
 from cqnb.types.parameters.criteria import WILDCARD, Criterion, Pattern, Statement, meets
 from cqnb.types.parameters.outline import Outline, Outlines, outline_of
@@ -90,7 +91,9 @@ def _parts(outlines: Outlines, selector: Selector, join: str) -> list[list[tuple
     """The items of each part of a selector that is in use."""
     parts = []
     if selector.statement is not None:
-        parts.append([(text, _by_statement(outlines, text, join)) for text in selector.statement])
+        domains = {node: outline.domain for node, outline in outlines.items()}
+        binders = (Binder(text, domains) for text in selector.statement)
+        parts.append([(each.text, _by_statement(outlines, each, join)) for each in binders])
     if selector.labels is not None:
         parts.append([(f"{n}.{text}", _by_label(outlines, n, text)) for n, text in selector.labels])
     for texts, read in [
@@ -120,11 +123,11 @@ def _holders(outlines: Outlines, pick: Pick, either_way: bool) -> Iterator[tuple
                 yield node, pick
 
 
-def _by_statement(outlines: Outlines, text: str, join: str) -> Pick:
-    statement = Statement.read(outlines, text, join)
+def _by_statement(outlines: Outlines, binder: Binder, join: str) -> Pick:
+    statement = Statement.read(outlines, binder, join)
     sample = statement if statement.outline.listed else statement.without_other_parents()
     if count_all_types(sample.outline) and not meets(sample, list_types(sample.outline)).any():
-        raise _no_match(text)
+        raise _no_match(binder.text)
     return Pick(statement.outline.node, statement)
 
 

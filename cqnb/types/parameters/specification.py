@@ -95,6 +95,8 @@ class Specification:
 
     def refuse_impossible_shares(self, step: Shares) -> None:
         """Raise if a step would give a share to a type whose alpha is 0."""
+        if self.table.possible.all():
+            return
         chosen, values = self.table.assigned(step.values, select(self.outlines, step))
         impossible = ~self.table.possible[chosen] & (values > 0)
         one_for_all = isinstance(step.values.values, float)  # then the others take it
