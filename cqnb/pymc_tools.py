@@ -4,7 +4,7 @@ import logging
 import re
 from typing import Any
 
-from cqnb.quiet import quiet_arviz
+from cqnb.arviz_versions import quiet_arviz
 
 with quiet_arviz():
     import pymc as pm

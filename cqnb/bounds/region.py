@@ -161,5 +161,5 @@ class DrawnRegion:
 
 _TOO_FREE = (
     "Too many nodes' types are left open by the data to search them all for bounds. "
-    "Rule out types with set_restrictions, or mark some mediators as latent."
+    "Mark some mediators as latent, which assumes less."
 )

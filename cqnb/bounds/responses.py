@@ -103,7 +103,7 @@ def check_table(rows: int, width: int, limit: int = MAX_PATTERNS) -> None:
     if rows > limit or rows * width > MAX_RESPONSES:
         raise LimitError(
             f"These bounds would list over {min(limit, MAX_RESPONSES // max(width, 1)):,} ways "
-            "for nodes to respond. Ask about fewer worlds, or draw fewer arrows and confounds."
+            "for nodes to respond. Ask about fewer worlds, or mark some nodes as latent."
         )
 
 

@@ -22,7 +22,7 @@ def search_draws(question: Question, programme: Programme, draws: int) -> Range:
         if programme.work + each * max(least - done, 0) > MAX_WORK and done < least:
             raise LimitError(
                 f"The bounds of {question.query} are too costly to find at {least} draws. Ask "
-                "model.bounds(data=...) for those at the data's own shares, or rule out types."
+                "model.bounds(data=...) for those at the data's own shares."
             )
         left = max(ENOUGH_WORK - programme.work, each * (least - done))
         room = MAX_VALUES // 4 * size // max(programme.largest_array, 1)

@@ -1,6 +1,7 @@
 """What can be asked of a model and of a fit alike. Both classes take these functions as methods."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any, Protocol, cast, runtime_checkable
 
 import numpy as np
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
     from cqnb.regression.result import RegressionResult
 
-_USING = ["parameters", "priors", "posteriors"]
+_PLURALS = {"parameter": "parameters", "prior": "priors", "posterior": "posteriors"}
 
 
 @runtime_checkable
@@ -48,14 +49,15 @@ def choose_draws(
     """The draws that a ``using`` argument names. A fit's default is its posterior."""
     if using is None:
         using = default if beliefs.result is None else "posteriors"
-    using = one_of("using", f"{using}s" if f"{using}s".lower() in _USING else using, _USING)
+    using = one_of("using", _PLURALS.get(str(using).strip().lower(), using), _PLURALS.values())
     if using == "posteriors":
         if beliefs.result is None:
             raise CqnbError(
                 "A model has no posterior. Query the fit that model.update(data) returns."
             )
         return beliefs.result
-    posterior = beliefs.result and require_types(beliefs.result, f"using={using!r}")
+    result = beliefs.result
+    posterior = None if result is None else require_types(result, f"using={using!r}")
     if using == "priors":
         return PriorDraws(beliefs.specification, count, seed, posterior)
     return AtValues(beliefs.specification)
@@ -188,12 +190,17 @@ def seeing_and_doing(
 ) -> pd.DataFrame:
     """The mean of ``y`` when ``x`` is seen to have each value, beside when it is set to it."""
     cause, effect = (quote(outline_of(self.specification.outlines, n).node) for n in (x, y))
-    if not (levels := choose_draws(self, using).domains[x].levels):
+    domains = choose_draws(self, using).domains
+    if not domains[x].levels:
         raise CqnbError(f"{x!r} can be any number. Ask query() about some of its values.")
+    outcomes = {"": ""}  # for each label's ending, what the query compares y with
+    if domains[y].labelled:
+        outcomes = {f": {y} = {level}": f"=={write_level(level)}" for level in domains[y].levels}
     asked = {}
-    for level in levels:
-        asked[f"Seeing {x} = {level}"] = f"{effect} :|: {cause}=={write_level(level)}"
-        asked[f"Doing {x} = {level}"] = f"{effect}[{cause}={write_level(level)}]"
+    for (ending, test), level in product(outcomes.items(), domains[x].levels):
+        value = write_level(level)
+        asked[f"Seeing {x} = {level}{ending}"] = f"{effect}{test} :|: {cause}=={value}"
+        asked[f"Doing {x} = {level}{ending}"] = f"{effect}[{cause}={value}]{test}"
     return query(self, asked, using=using, seed=seed)
 
 

@@ -97,6 +97,12 @@ def extend(result: Result, data: Any, options: dict[str, Any]) -> Result:
     """The posterior given more data, by the same method."""
     if options.pop("method", result.method) not in ("auto", result.method):
         raise CqnbError("A fit keeps its method. For the other, pass all the data to model.update.")
+    options = {name: option for name, option in options.items() if option is not None}
+    if fixed := options.keys() & {"weights", "cluster", "kinds"}:
+        raise CqnbError(
+            f"A fit reads new rows as it read the first ones, so leave out {min(fixed)}=. To "
+            "change that, pass all the data to model.update."
+        )
     if isinstance(result, TypesResult):
         return result.update(data, **options)
     if need := _option_for_types(options):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cqnb.quiet import quiet_arviz
+from cqnb.arviz_versions import for_arviz, quiet_arviz
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -63,5 +63,4 @@ def arviz_plot(function: str, draws: "xr.DataArray", options: dict[str, Any]) ->
     labels = [label.replace("$", r"\$").replace("/", "∕") for label in draws["label"].values]
     posterior = draws.assign_coords(label=labels).drop_duplicates("label").to_dataset("label")
     tree = xr.DataTree.from_dict({"posterior": posterior})
-    convert = getattr(arviz, "from_datatree", lambda same: same)  # ArviZ 0 has its own type
-    return getattr(arviz, function)(convert(tree), **options)
+    return getattr(arviz, function)(for_arviz(tree), **options)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import pandas as pd
 
 from cqnb.arrays import Floats, proportion
+from cqnb.arviz_versions import for_arviz
 from cqnb.checks import Seed, generator
 from cqnb.display import card, plain
 from cqnb.errors import CqnbError
@@ -83,9 +84,12 @@ class Fit(Generic[ModelT]):
         return self.result.posterior
 
     @property
-    def trace(self) -> "xr.DataTree":
-        """The posterior, the data and each case's log-likelihood, in ArviZ's groups."""
-        return self.result.trace
+    def trace(self) -> Any:
+        """The posterior, the data and each case's log-likelihood, in ArviZ's groups.
+
+        It is a ``DataTree`` or, beside ArviZ 0.23, an ``InferenceData``.
+        """
+        return for_arviz(self.result.trace)
 
     @property
     def draws(self) -> Floats:

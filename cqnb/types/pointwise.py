@@ -34,7 +34,9 @@ def pointwise_log_likelihood(
         terms = np.arange(counts.sum())
         members = csr_array((np.ones(len(terms)), (terms, np.arange(len(rows)).repeat(counts))))
     else:
-        members = vstack([csr_array(group[None], dtype=float) for group in _groups(counts)])
+        members = vstack(
+            [csr_array(group.reshape(1, -1).astype(float)) for group in _groups(counts)]
+        )
     sizes = list(map(len, factors.rows))
     places = np.concatenate(factors.rows), np.arange(len(sizes)).repeat(sizes)
     powers = csr_array((np.repeat(factors.signs, sizes), places), (factors.size, len(sizes)))

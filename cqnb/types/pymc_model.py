@@ -117,7 +117,7 @@ def sample(
     **options: Any,
 ) -> tuple[Floats, int]:
     """Draws as (parameter, draw, chain), every ``spacing``-th of NUTS's, and its divergences."""
-    options = {"tune": 1000, "target_accept": 0.9, "nuts_sampler": "pymc"} | options
+    options = {"tune": 1000, "target_accept": 0.9, "nuts_sampler": "pymc", **options}
     total, steps = options["chains"] * (options["tune"] + length * spacing), count(1)
     if options["nuts_sampler"] == "pymc":
         options.setdefault("callback", lambda **_: tick(next(steps) / total))

@@ -77,6 +77,19 @@ def test_a_step_that_named_the_default_in_format_1_keeps_that_prior(tmp_path):
     assert load(file).alphas[[0, -1]].tolist() == [2, 16 / 256]
 
 
+def test_files_of_format_2_still_open():
+    model = make_model("Z -> X -> Y; X <-> Y", values={"Z": 3, "X": ["off", "on"]})
+    model = model.set_restrictions(cqnb.decreasing("Z", "X")).set_priors({"Z.2": 3})
+    fit = load(SAVED / "fit-2.cqnb")
+    assert load(SAVED / "model-2.cqnb") == fit.model == model.set_parameters({"Y.01": 0.7})
+    assert (fit.method, fit.censored, fit.cases.size) == ("types", ["Z0XonY0"], 20)
+    assert fit.query("Y")["mean"].item() == approx(0.4892853281)
+    fit = load(SAVED / "regression-fit-2.cqnb")
+    assert fit.method == "regression" and "120 cases, weighted by w" in repr(fit)
+    assert fit.data["Y"].sum() == approx(705.97)
+    assert fit.query(cqnb.ate("X", "Y"))["mean"].item() == approx(2.29, abs=0.1)
+
+
 def test_a_failed_save_leaves_the_old_file(file, monkeypatch):
     before = file.read_bytes()
     monkeypatch.setattr(json, "dumps", lambda _: (_ for _ in ()).throw(OSError(28, "Disk full")))

@@ -86,6 +86,14 @@ def test_labels_hold_places_and_are_described_in_values():
     assert make_model("X -> Y", values={"X": 2, "Y": [False, True]}) == make_model("X -> Y")
 
 
+def test_named_queries_take_a_pair_of_values_as_arms_and_words_one_by_one():
+    model = make_model("X -> Y", values={"X": [0, 10], "Y": ["ill", "well"]})
+    model = model.set_parameters({"Y.01": 0.7})
+    assert model.query(cqnb.ate("X", "Y", outcome="well"))["mean"].item() == approx(0.6)
+    means = model.seeing_and_doing("X", "Y").set_index("label")["mean"]
+    assert means[["Seeing X = 0: Y = ill", "Doing X = 10: Y = ill"]].tolist() == approx([0.8, 0.2])
+
+
 def test_a_sign_covers_every_step_and_text_means_what_it_says():
     rising = {"".join(t) for t in product("012", repeat=3) if list(t) == sorted(t)}
     assert set(ARMS.set_restrictions(decreasing("X", "Y")).nodal_types["Y"]) == rising

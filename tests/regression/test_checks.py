@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import expit
 
 import cqnb
-from cqnb.quiet import quiet_arviz
+from cqnb.arviz_versions import quiet_arviz
 
 MODEL = cqnb.make_model("{age site} -> {X Y}; X -> Y")
 ATE = "Y[X=1] - Y[X=0]"
@@ -86,7 +86,7 @@ def test_arviz_loo_prefers_the_graph_with_the_true_parent():
     found = []
     for graph in ("A -> Y", "B -> Y"):
         trace = cqnb.make_model(graph).update(table, seed=0).trace
-        loo = arviz.loo(getattr(arviz, "from_datatree", lambda same: same)(trace))
+        loo = arviz.loo(trace)
         found.append(loo.elpd if hasattr(loo, "elpd") else loo.elpd_loo)
     assert found[0] == pytest.approx(stats.norm.logpdf(table["Y"] - table["A"]).sum(), abs=6)
     assert found[0] > found[1] + 80

@@ -92,11 +92,15 @@ def conditions_of(dag: DAG, legacy: bool = False) -> dict[str, tuple[str, ...]]:
     """
     confounds = {node: len(dag.spouses_of[node]) for node in dag.nodes}
     conditions: dict[str, tuple[str, ...]] = {}
+    reach: dict[str, set[str]] = {}
     for node in sorted(dag.nodes, key=confounds.__getitem__):
-        reached, waiting = {node}, [node]
+        reached, waiting = (reach[node], []) if node in reach else ({node}, [node])
         while waiting:
             for other in set(dag.spouses_of[waiting.pop()]) - reached:
-                if other in conditions or (not legacy and confounds[other] == confounds[node]):
+                ties = not legacy and confounds[other] == confounds[node]
+                if ties:
+                    reach[other] = reached  # so that each block is searched once
+                if ties or other in conditions:
                     reached.add(other)
                     waiting.append(other)
         conditions[node] = tuple(sorted(reached & conditions.keys()))

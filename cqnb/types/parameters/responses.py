@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cqnb.errors import CqnbError, LimitError
+from cqnb.errors import CqnbError, LimitError, counted
 from cqnb.types.circuits.mechanism import DIGITS, count_values
 from cqnb.types.parameters.criteria import Criterion, Mask, Responses
 from cqnb.types.parameters.outline import Outline
@@ -41,8 +41,8 @@ def list_types(outline: Outline, rules: tuple[Rule, ...] = ()) -> Responses:
     count_values(outline.node, outline.domain)
     if (responses := _search(outline, rules)) is None:
         raise LimitError(
-            f"{outline.node!r} has too many types to list: its {len(outline.parents)} parents can "
-            f"be set in {outline.width:,} ways, and the limit is {MAX_TYPES:,} types. "
+            f"{outline.node!r} has {counted(len(outline.parents), 'parent')}, and too many types "
+            f"to list; the limit is {MAX_TYPES:,}. "
             "model.update(data, method='regression') needs no types, and nodal_types= lists those "
             "of a node whose possible types are known."
         )
