@@ -79,7 +79,7 @@ class Polytope:
         while len(waiting):
             if tried == len(self._bases):
                 most = max(1, min(batch, _MAX_BATCH_COLUMNS // self._constraints.shape[1]))
-                picked, batch = slice(None, None, -(-len(waiting) // most)), 2 * batch
+                picked, batch = _varied(sides, most), 2 * batch
                 bases = self._solve(costs[:, waiting[picked]], sides[:, picked])
                 yield from zip(bases, waiting[picked, None], strict=True)
                 waiting, sides = np.delete(waiting, picked), np.delete(sides, picked, axis=1)
@@ -100,9 +100,12 @@ class Polytope:
         """An optimal basis for each of some programmes, which HiGHS solves as one."""
         count = costs.shape[1]
         self.work += 2e6 + count * self.work_to_solve
+        (rows, columns), (height, width) = np.nonzero(self._constraints), self._constraints.shape
+        copies = np.arange(count)[:, None]
+        places = (rows + height * copies).ravel(), (columns + width * copies).ravel()
         result = optimize.linprog(  # type: ignore[call-overload]  # the stubs lack sparse arrays
             (costs.T @ self._features).ravel(),
-            A_eq=sparse.kron(sparse.eye_array(count), sparse.coo_array(self._constraints), "coo"),
+            A_eq=sparse.coo_array((np.tile(self._constraints[rows, columns], count), places)),
             b_eq=targets.T.ravel(),
             method="highs-ds",
             options=_OPTIONS,
@@ -124,6 +127,12 @@ class Polytope:
             reduced = self._features - solution @ self._constraints
             self._bases[columns.tobytes()] = _Basis(inverse, solution, reduced)
         return self._bases[columns.tobytes()]
+
+
+def _varied(sides: Floats, count: int) -> Indices:
+    """Some columns that are likely to need different bases: extreme ones, and a spread."""
+    spread = np.linspace(0, sides.shape[1] - 1, count).astype(np.intp)
+    return np.unique(np.r_[sides.argmin(axis=1), sides.argmax(axis=1), spread][-3 * count :])
 
 
 def _is_optimal(basis: _Basis, costs: Floats) -> NDArray[np.bool_]:
