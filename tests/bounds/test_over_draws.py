@@ -117,6 +117,13 @@ def test_a_number_lies_within_its_observed_range(study):
     assert "observed range" in found["assumes"][0] and not found["assumes"][1]
 
 
+def test_a_function_of_a_number_lies_within_that_of_its_range(study):
+    table = study[0].assign(Gain=np.exp(study[0]["Pay"]))
+    logs = regress("W -> X -> Gain; W -> Gain; X <-> Gain", table).bounds("log(Gain[X=1])")
+    plain = regress("W -> X -> Pay; W -> Pay; X <-> Pay", table).bounds("Pay[X=1]")
+    assert ends(logs) == pytest.approx(ends(plain), abs=0.005)
+
+
 @pytest.mark.parametrize("no_defiers", [False, True])
 def test_an_instrument_gives_balke_and_pearls_bounds_for_each_row(no_defiers):
     rng = np.random.default_rng(1)

@@ -21,17 +21,15 @@ from cqnb.regression.estimator import Estimator
 from cqnb.regression.plans import NotIdentifiedError
 
 MAX_ROWS = 50_000  # that are solved at the best fit, over all copies of the data
-MAX_TYPES = 256  # in one block of a small model
+MAX_ARMS = 4  # joint values of the instruments that are used
+MAX_TYPES = 128  # in one block of a small model
 
 
 def bounds_given_covariates(
     estimator: Estimator, question: Question
 ) -> tuple[QueryBounds, list[Range]]:
     """The question's bounds, and each of its means'. ``NotIdentifiedError`` says why if none."""
-    detailed, plain = (SmallModel(estimator, question, keep) for keep in (True, False))
-    model = detailed if detailed.has_mediators and _is_small(detailed) else plain
-    if not _is_small(model):
-        raise NotIdentifiedError("Its nodes have too many joint types to search for each row.")
+    model = _richest_small_model(estimator, question)
     _require_overlap(estimator, question)
     totals, conditions = zip(*map(model.split, totals_of(question)), strict=True)
     filled = {node for own in conditions for condition in own for node in mentioned(condition)}
@@ -52,7 +50,7 @@ def bounds_given_covariates(
     assumes = " ".join(
         f"{node} lies within its observed range, {own.values[0]:g} to {own.values[1]:g}."
         for node, own in model.coarsenings.items()
-        if own.are_ends and not estimator.domains[node].levels
+        if own.score and not estimator.domains[node].levels
     )
     lower, upper = np.minimum(lower, upper), np.maximum(lower, upper)
     return QueryBounds(question, lower, upper, False, sharp, assumes), means
@@ -63,6 +61,14 @@ def _possible(model: SmallModel, mean: Mean, found: Range) -> Range:
     values = possible_values(model.split(mean)[0].expression, model.domains) or [-np.inf, np.inf]
     lower, upper = np.sort([found.lower, found.upper], axis=0).clip(min(values), max(values))
     return Range(lower, upper, found.sharp)
+
+
+def _richest_small_model(estimator: Estimator, question: Question) -> SmallModel:
+    for mediators, arms in [(True, MAX_ARMS), (False, MAX_ARMS), (False, 2), (False, 1)]:
+        model = SmallModel(estimator, question, mediators, arms)
+        if (model.has_mediators or not mediators) and _is_small(model):
+            return model
+    raise NotIdentifiedError("Its nodes have too many joint types to search for each row.")
 
 
 def _is_small(model: SmallModel) -> bool:

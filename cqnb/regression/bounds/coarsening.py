@@ -24,20 +24,29 @@ MAX_VALUES = 6
 
 @dataclass(frozen=True)
 class Coarsening:
-    """A node's stand-in ``values``, in rising order.
+    """A node's stand-in ``values``, in rising order. Each stands for those up to the next.
 
-    Each stands for the numbers from it up to the next. If ``are_ends``, they are the least and the
-    greatest, and any other number counts as the mix of those two that has its mean.
+    If the question reads only the mean of one monotonic ``score`` of the node, they are its least
+    and greatest value. Any other then counts as the mix of those two that has its score.
     """
 
     values: tuple[float, ...]
-    are_ends: bool = False
+    score: Expression | None = None
+
+    def share_of_greatest(self, values: Floats) -> Floats:
+        assert self.score is not None
+        low, high = evaluate(self.score, lambda _: np.array(self.values))
+        return (evaluate(self.score, lambda _: values) - low) / (high - low)
 
 
 def coarsen_outcome(node: str, seen: Floats, means: Sequence[Mean]) -> Coarsening:
     """For a node of which the data hold the sorted, distinct values ``seen``."""
-    if len(seen) > 2 and all(_is_linear(mean, node) for mean in means):
-        return Coarsening((float(seen[0]), float(seen[-1])), are_ends=True)
+    scores = [score for mean in means for score in _scores(mean, node)]
+    if None not in scores:
+        steps = np.diff([evaluate(score, lambda _: seen) for score in scores if score])
+        is_monotonic = (steps[0] >= 0).all() or (steps[0] <= 0).all()
+        if is_monotonic and np.count_nonzero(steps[0]) > 1 and (steps == steps[0]).all():
+            return Coarsening((float(seen[0]), float(seen[-1])), scores[0])
     views = [evaluate(part, lambda _: seen) for mean in means for part in _views(mean, node)]
     starts = seen[np.r_[True, np.diff(views).any(axis=0)]]
     if len(starts) > MAX_VALUES:
@@ -67,14 +76,15 @@ def _views(expression: Expression, node: str) -> Iterator[Expression]:
         yield from _views(part, node)
 
 
-def _is_linear(expression: Expression, node: str) -> bool:
-    """Whether each term has at most one reading of a node as a factor, and no other use of it."""
+def _scores(expression: Expression, node: str) -> list[Expression | None]:
+    """The functions of one reading of a node in which an expression is linear, or else a None."""
     using = [part for part in parts(expression) if node in mentioned(part)]
     match expression:
         case Operation("+" | "-"):
-            return all(_is_linear(part, node) for part in using)
+            return [score for part in using for score in _scores(part, node)]
         case Operation("*") if len(using) == 1:
-            return _is_linear(using[0], node)
+            return _scores(using[0], node)
         case Operation("/", (first, *_)) | Mean(first) if using == [first]:
-            return _is_linear(first, node)
-    return not using
+            return _scores(first, node)
+    views = list(_views(expression, node))
+    return [expression] if views == [expression] else [None for _ in views]

@@ -91,8 +91,8 @@ class RowPairs:
     def _regression(self, node: str) -> Regression:
         coarsening, column = self.model.coarsenings[node], self.sample.table.columns[node]
         levels = self.sample.domains[node].values
-        if coarsening.are_ends:
-            column = column if not levels else Column(node, "number", self.sample.values[node])
+        if coarsening.score:
+            column = Column(node, "number", coarsening.share_of_greatest(self.sample.values[node]))
         elif coarsening.values != levels:
             values = self.sample.values[node]
             places = np.searchsorted(coarsening.values, values, "right").clip(1) - 1.0
@@ -119,11 +119,9 @@ class RowPairs:
         return joint
 
     def _chances(self, node: str, regression: Regression, inputs: dict[str, Floats]) -> Floats:
-        coarsening = self.model.coarsenings[node]
-        if not coarsening.are_ends:
+        if not self.model.coarsenings[node].score:
             return regression.probabilities(inputs).clip(_SMALLEST)
-        low, high = coarsening.values
-        share = (regression.mean(inputs) - low) / (high - low)
+        share = regression.mean(inputs)
         return np.stack([1 - share, share], axis=-1).clip(_SMALLEST, 1 - _SMALLEST)
 
 

@@ -20,7 +20,6 @@ from cqnb.regression.estimator import Estimator
 from cqnb.regression.identification import Signs, set_nodes, signs_left
 from cqnb.regression.plans import NotIdentifiedError, predictors
 
-MAX_ARMS = 4  # joint values of the instruments that are used
 MAX_MEDIATORS = 2
 
 
@@ -28,12 +27,14 @@ MAX_MEDIATORS = 2
 class SmallModel:
     """The treatments, their effects that the question reads, and instruments.
 
-    Their other causes are covariates. Mediators are latent, unless ``keeps_mediators``.
+    Their other causes are covariates. Mediators are latent, unless ``keeps_mediators``. The
+    instruments have at most ``most_arms`` joint values, and any others count as covariates.
     """
 
     estimator: Estimator
     question: Question
     keeps_mediators: bool
+    most_arms: int
 
     @cached_property
     def nodes(self) -> tuple[str, ...]:
@@ -79,7 +80,7 @@ class SmallModel:
         """Whether the graph and the data hold nothing more that could narrow the bounds."""
         graph = self.estimator.graph
         signs = {arrow for arrow in self.estimator.signs if arrow[1] in self.predictors}
-        changed = any(each.are_ends for each in self.coarsenings.values())
+        changed = any(each.score for each in self.coarsenings.values())
         return (
             not self._skipped
             and all({*graph.spouses_of[node]} <= {*self.nodes} for node in self.predictors)
@@ -145,11 +146,11 @@ class SmallModel:
         ]
 
     def _is_excluded(self, node: str) -> bool:
-        """Whether a node moves a confounded one without pointing at all of its group's effects."""
+        """Whether a node reaches part of a confounded group only through another part."""
         given = self._given
         children = self._core.intersection(given.children_of[node])
         group = reach(given.spouses_of, children) & self._core
-        return node not in group and not group <= children
+        return node not in group and not group & reach(given.children_of, children) <= children
 
     @cached_property
     def _instruments(self) -> list[str]:
@@ -158,7 +159,7 @@ class SmallModel:
         for node in sorted(self._candidates, key=self._weakness):
             arms = prod(len(self.estimator.domains[each].values) for each in [*chosen, node])
             is_apart = {*self._given.children_of[node]} <= self._core
-            if 1 < arms <= MAX_ARMS and is_apart and not self._given.spouses_of[node]:
+            if 1 < arms <= self.most_arms and is_apart and not self._given.spouses_of[node]:
                 chosen.append(node)
         return chosen
 
