@@ -48,10 +48,11 @@ _Sum: TypeAlias = list[tuple[float, frozenset[_Piece]]]
 
 @dataclass(frozen=True)
 class MeanFormula:
-    """E[expression, conditions] and Pr(conditions), up to a common factor."""
+    """E[expression, conditions] and Pr(conditions), up to a common factor if ``is_scaled``."""
 
     above: _Sum
     below: _Sum
+    is_scaled: bool
 
     @property
     def marginals(self) -> set[tuple[str, ...]]:
@@ -94,7 +95,8 @@ def find_formula(graph: Graph, domains: Domains, mean: Mean) -> MeanFormula | No
     if len(common) != 1:
         return None
     cancelled = common.pop()
-    return MeanFormula(*([(w, pieces - cancelled) for w, pieces in part] for part in sums))
+    above, below = ([(weight, pieces - cancelled) for weight, pieces in part] for part in sums)
+    return MeanFormula(above, below, bool(cancelled))
 
 
 @lru_cache(maxsize=64)

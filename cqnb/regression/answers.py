@@ -11,6 +11,7 @@ from cqnb.errors import LimitError
 from cqnb.query.binding import possible_values
 from cqnb.query.questions import MAX_VALUE, Question, UndefinedError
 from cqnb.query.syntax import Mean, variables
+from cqnb.regression.bounds.formulas import estimate_by_formula
 from cqnb.regression.bounds.uniform import box_range, uniform_means
 from cqnb.regression.estimator import Estimate, Estimator
 from cqnb.regression.plans import NotIdentifiedError
@@ -38,7 +39,9 @@ def answer(estimator: Estimator, question: Question) -> Answer:
     try:
         estimates, doubt = estimator.estimate(question)
     except NotIdentifiedError as error:
-        return _without_identification(estimator, question, str(error))
+        if (found := estimate_by_formula(estimator, question)) is None:
+            return _without_identification(estimator, question, str(error))
+        estimates, doubt = found, None
     ranges = [
         _range(estimator, question, *pair) for pair in zip(question.means, estimates, strict=True)
     ]
@@ -61,10 +64,8 @@ def _between(
     doubt: str | None,
 ) -> Answer:
     """The answer that is uniform between each draw's bounds, which are NaN where undefined."""
-    whole, rng = (
-        Range(bounds.lower, bounds.upper, bounds.sharp),
-        np.random.default_rng([estimator.seed, 3]),
-    )
+    whole = Range(bounds.lower, bounds.upper, bounds.sharp)
+    rng = np.random.default_rng([estimator.seed, 3])
     values = uniform_means(bounds.question, lower, upper, whole, rng)
     below = np.where(np.isfinite(values), below, 0)
     return Answer(np.nan_to_num(values) * below, below, lower, upper, doubt, bounds)

@@ -91,6 +91,25 @@ def test_every_route_finds_the_effect(fitted):
     assert fit.query(ratio)["mean"].item() == pytest.approx(world.answer(ratio), rel=0.02)
 
 
+NAPKIN = "W -> Z -> X -> Y; W <-> X; W <-> Y"
+
+
+def test_regression_finds_what_only_the_id_algorithm_identifies():
+    world, counts = confounded_counts(f"{NAPKIN}; C -> X; C -> Y", 50_000)
+    queries = [EFFECT, cqnb.att("X", "Y"), f"{EFFECT} :|: C==1"]
+    fit = cqnb.make_model(world.dag).update(counts, method="regression", seed=1)
+    table = fit.query(queries)
+    assert table["identified"].all()
+    assert table["mean"].tolist() == pytest.approx(list(map(world.answer, queries)), abs=0.015)
+
+
+def test_regression_says_when_it_lacks_the_formula_of_an_identified_effect():
+    rng = np.random.default_rng(0)
+    table = {"W": rng.normal(size=200)} | {node: rng.integers(2, size=200) for node in "ZXY"}
+    with pytest.raises(cqnb.CqnbError, match=r"graph identifies.*W to be discrete"):
+        cqnb.make_model(NAPKIN).update(table, seed=1).query(EFFECT)
+
+
 def test_pymc_queries_use_the_formula():
     import pymc
 

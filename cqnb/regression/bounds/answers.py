@@ -1,10 +1,7 @@
 """The bounds of a question that the graph does not identify, given the covariates."""
 
-from functools import partial
-
 import numpy as np
 
-from cqnb.arrays import Floats
 from cqnb.bounds.ranges import Range, question_range, totals_of
 from cqnb.bounds.region import Programme
 from cqnb.bounds.relaxation import Relaxation
@@ -12,17 +9,15 @@ from cqnb.bounds.summary import QueryBounds
 from cqnb.errors import LimitError
 from cqnb.graph.estimands.arithmetic import Evaluator
 from cqnb.query.binding import possible_values
-from cqnb.query.identification import mentioned
-from cqnb.query.questions import Question, UndefinedError
+from cqnb.query.questions import Question
 from cqnb.query.syntax import Mean, variables
-from cqnb.regression.bounds.rows import AveragedRegion, RowPairs
+from cqnb.regression.bounds.rows import AveragedRegion, joint_evaluator, row_probabilities
 from cqnb.regression.bounds.small_model import SmallModel
 from cqnb.regression.estimator import Estimator
 from cqnb.regression.plans import NotIdentifiedError
 
-MAX_ROWS = 50_000  # that are solved at the best fit, over all copies of the data
 MAX_ARMS = 4  # joint values of the instruments that are used
-MAX_TYPES = 128  # in one block of a small model
+MAX_TYPES = 256  # in one block of a small model
 
 
 def bounds_given_covariates(
@@ -31,17 +26,8 @@ def bounds_given_covariates(
     """The question's bounds, and each of its means'. ``NotIdentifiedError`` says why if none."""
     model = _richest_small_model(estimator, question)
     _require_overlap(estimator, question)
-    totals, conditions = zip(*map(model.split, totals_of(question)), strict=True)
-    filled = {node for own in conditions for condition in own for node in mentioned(condition)}
-    filled.update(*(estimator.needs_filling(*pair) for pair in model.predictors.items()))
-    samples = estimator.samples(filled)
-    copies = [RowPairs(model, each, conditions, MAX_ROWS // len(samples)) for each in samples]
-    if not all(len(copy.rows) for copy in copies):
-        raise UndefinedError(
-            f"{question.query} is undefined given {question.given or 'its condition'}: the data "
-            "show no cases that meet that condition. Change or remove it."
-        )
-    relaxation = _relaxation(model, np.concatenate([copy.joint() for copy in copies], axis=-1))
+    totals, copies, evaluator = row_probabilities(model)
+    relaxation = _relaxation(model, evaluator, sum(len(copy.pairs[0]) for copy in copies))
     programme = relaxation.programme(totals)
     region = AveragedRegion(copies, programme.region(np.arange(relaxation.draws)))
     means = [_possible(model, m, question_range(question, region, m)) for m in question.means]
@@ -76,7 +62,8 @@ def _is_small(model: SmallModel) -> bool:
     shape = [len(domain.values) for domain in model.domains.values()]
     totals = [model.split(total)[0] for total in totals_of(model.question)]
     try:
-        return _is_cheap(_relaxation(model, np.ones([*shape, 1])).programme(totals))
+        evaluator = joint_evaluator(model.nodes, np.ones([*shape, 1]))
+        return _is_cheap(_relaxation(model, evaluator, 1).programme(totals))
     except LimitError:
         return False
 
@@ -88,18 +75,11 @@ def _is_cheap(programme: Programme) -> bool:
     return small and listed in ([], [1], [1, 1]) and len(programme.polynomial.weights) <= 64
 
 
-def _relaxation(model: SmallModel, joint: Floats) -> Relaxation:
-    sizes = dict(zip(model.nodes, joint.shape, strict=False))
-    evaluator = Evaluator(sizes, partial(_marginal, model.nodes, joint))
-    seen, pairs = frozenset(model.nodes), joint.shape[-1]
+def _relaxation(model: SmallModel, evaluator: Evaluator, pairs: int) -> Relaxation:
+    graph, seen = model.graph, frozenset(model.nodes)
     return Relaxation(
-        model.graph, model.domains, model.restrictions, seen, evaluator, pairs, lenient=True
+        graph, model.domains, model.restrictions, seen, evaluator, pairs, lenient=True
     )
-
-
-def _marginal(nodes: tuple[str, ...], joint: Floats, wanted: tuple[str, ...]) -> Floats:
-    axes = [*range(len(nodes) + 1)]
-    return np.einsum(joint, axes, [*map(nodes.index, wanted), axes[-1]])
 
 
 def _require_overlap(estimator: Estimator, question: Question) -> None:

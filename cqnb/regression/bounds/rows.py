@@ -12,8 +12,11 @@ from itertools import product
 import numpy as np
 
 from cqnb.arrays import Floats, Indices
-from cqnb.bounds.ranges import Region
-from cqnb.query.syntax import Expression, evaluate
+from cqnb.bounds.ranges import Region, totals_of
+from cqnb.graph.estimands.arithmetic import Evaluator
+from cqnb.query.identification import mentioned
+from cqnb.query.questions import UndefinedError
+from cqnb.query.syntax import Expression, Mean, evaluate
 from cqnb.regression.bounds.small_model import SmallModel
 from cqnb.regression.coding import to_places
 from cqnb.regression.fitting import Regression
@@ -21,6 +24,7 @@ from cqnb.regression.fitting.observations import slices
 from cqnb.regression.sample import Sample, some_rows
 from cqnb.tables import Column, Kind
 
+MAX_ROWS = 50_000  # that are solved at the best fit, over all copies of the data
 _BATCH, _ROWS = 50, 64  # draws that share some rows, and how many
 _SMALLEST = 1e-9  # chance
 
@@ -125,6 +129,39 @@ class RowPairs:
         return np.stack([1 - share, share], axis=-1).clip(_SMALLEST, 1 - _SMALLEST)
 
 
+def row_probabilities(model: SmallModel) -> tuple[Sequence[Mean], list[RowPairs], Evaluator]:
+    """The question's totals in a small model, each copy's pairs, and their probabilities."""
+    estimator, question = model.estimator, model.question
+    totals, conditions = zip(*map(model.split, totals_of(question)), strict=True)
+    filled = {node for own in conditions for condition in own for node in mentioned(condition)}
+    filled.update(*(estimator.needs_filling(*pair) for pair in model.predictors.items()))
+    samples = estimator.samples(filled)
+    copies = [RowPairs(model, each, conditions, MAX_ROWS // len(samples)) for each in samples]
+    if not all(len(copy.rows) for copy in copies):
+        raise UndefinedError(
+            f"{question.query} is undefined given {question.given or 'its condition'}: the data "
+            "show no cases that meet that condition. Change or remove it."
+        )
+    joint = np.concatenate([copy.joint() for copy in copies], axis=-1)
+    return totals, copies, joint_evaluator(model.nodes, joint)
+
+
+def joint_evaluator(nodes: tuple[str, ...], joint: Floats) -> Evaluator:
+    """For probabilities with an axis for each of the nodes, and then one of pairs."""
+
+    def marginal(wanted: tuple[str, ...]) -> Floats:
+        return np.einsum(joint, list(range(joint.ndim)), [*map(nodes.index, wanted), len(nodes)])
+
+    return Evaluator(dict(zip(nodes, joint.shape, strict=False)), marginal)
+
+
+def average_copies(copies: Sequence[RowPairs], totals: Floats) -> Floats:
+    """From (total, pair) over all the copies to the population's means, as (total, draw)."""
+    ends = np.cumsum([len(copy.pairs[0]) for copy in copies])[:-1]
+    parts = zip(copies, np.split(totals, ends, axis=1), strict=True)
+    return np.hstack([copy.average(own) for copy, own in parts])
+
+
 @dataclass(frozen=True, eq=False)
 class AveragedRegion:
     """The population's totals at each draw, from a region over the pairs of all the copies."""
@@ -134,7 +171,7 @@ class AveragedRegion:
 
     @cached_property
     def constants(self) -> Floats:
-        return self._average(self.pairs.constants)
+        return average_copies(self.copies, self.pairs.constants)
 
     def lowest(self, weights: Floats) -> Floats:
         weights = np.nan_to_num(weights, nan=0, posinf=0, neginf=0)
@@ -144,9 +181,4 @@ class AveragedRegion:
             draws, rows = copy.pairs
             with_best = np.column_stack([own, np.median(weights, axis=1)])
             parts.append(with_best[:, draws] * copy.factors[:, rows])
-        return self._average(self.pairs.lowest(np.hstack(parts)))
-
-    def _average(self, totals: Floats) -> Floats:
-        ends = np.cumsum([len(copy.pairs[0]) for copy in self.copies])[:-1]
-        parts = zip(self.copies, np.split(totals, ends, axis=1), strict=True)
-        return np.hstack([copy.average(own) for copy, own in parts])
+        return average_copies(self.copies, self.pairs.lowest(np.hstack(parts)))

@@ -29,12 +29,14 @@ class SmallModel:
 
     Their other causes are covariates. Mediators are latent, unless ``keeps_mediators``. The
     instruments have at most ``most_arms`` joint values, and any others count as covariates.
+    With ``whole_groups``, so that formulas apply, no covariate is confounded with these nodes.
     """
 
     estimator: Estimator
     question: Question
     keeps_mediators: bool
     most_arms: int
+    whole_groups: bool = False
 
     @cached_property
     def nodes(self) -> tuple[str, ...]:
@@ -95,6 +97,10 @@ class SmallModel:
         sizes = [len(self.estimator.domains[node].values) for node in self._mediators]
         return 0 < len(sizes) <= MAX_MEDIATORS and set(sizes) == {2}
 
+    @property
+    def has_covariates(self) -> bool:
+        return len(self.nodes) < len(self._given.nodes)
+
     def split(self, total: Mean) -> tuple[Mean, list[Expression]]:
         """A total in this model's nodes, and its conditions on the covariates."""
         conditions = [part for each in total.conditions for part in _conjuncts(each)]
@@ -135,7 +141,11 @@ class SmallModel:
 
     @cached_property
     def _core(self) -> set[str]:
-        return reach(self._given.children_of, self._treatments)
+        given = self._given
+        if not self.whole_groups:
+            return reach(given.children_of, self._treatments)
+        links = {node: [*given.children_of[node], *given.spouses_of[node]] for node in given.nodes}
+        return reach(links, self._treatments)
 
     @cached_property
     def _candidates(self) -> list[str]:
@@ -169,7 +179,7 @@ class SmallModel:
         return -codes.corr().iloc[0, 1:].abs().fillna(0).max()
 
     def _is_only_set(self, node: str) -> bool:
-        if self.graph.spouses_of[node]:
+        if self.graph.spouses_of[node] or (self.whole_groups and node not in self._treatments):
             return False
         return not any(
             node in reach(self.graph.parents_of, [variable.name.text], forced) - forced
@@ -193,7 +203,7 @@ class SmallModel:
             return Coarsening(own)
         if not 0 < len(levels) <= MAX_VALUES:
             raise NotIdentifiedError(
-                f"Bounds need {node} to be discrete, with at most {MAX_VALUES} values. Group its "
+                f"That needs {node} to be discrete, with at most {MAX_VALUES} values. Group its "
                 f"values or, if they are few, pass kinds={{{node!r}: 'ordered'}}."
             )
         return Coarsening(tuple(sorted(levels)))
