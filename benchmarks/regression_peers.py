@@ -12,7 +12,7 @@ Interval = tuple[float, float, float]
 
 def _arrays(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     covariates = pd.get_dummies(table.drop(columns=["X", "Y"]), drop_first=True)
-    return covariates.to_numpy(float), table["X"].to_numpy(float), table["Y"].to_numpy(float)
+    return tuple(np.array(part, dtype=float) for part in (covariates, table["X"], table["Y"]))
 
 
 def _summary(draws: np.ndarray) -> Interval:
