@@ -16,6 +16,7 @@ from cqnb.regression.fitting.surface import Surface
 from cqnb.tables import Column, Table
 
 MAX_ARM = 10_000  # rows with and without a value from which its propensity is learned
+_RARE_ODDS = 0.05  # of the overall odds; above that, chance may well leave a region empty
 _ROUNDING = 1e-9
 
 
@@ -24,8 +25,8 @@ class Support:
     """Where one regression has cases for each value of its predictor ``treatment``.
 
     A case has no counterpart with a discrete value if that value is less likely for it than for
-    any case that has it. It has none with a number outside the range of the data, or further from
-    the case's expected treatment than any in the data is from its own.
+    any case that has it, and rare for it. It has none with a number outside the range of the data,
+    or further from the case's expected treatment than any in the data is from its own.
     """
 
     table: Table  # the rows that show the outcome
@@ -64,7 +65,8 @@ class Support:
         is_opposite = len(self.column.levels) == 2 and place == 0
         surface, seen, scores = self._score(1.0 if is_opposite else place)
         sign = -1 if is_opposite else 1
-        least = np.min(sign * scores[seen == place])
+        share = np.mean(seen == place)
+        least = min(np.min(sign * scores[seen == place]), np.log(_RARE_ODDS * share / (1 - share)))
         return sign * self._scored(surface, values) < least - _ROUNDING
 
     def _lacks_number(self, values: Values, wanted: Floats) -> Any:
