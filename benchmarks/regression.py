@@ -1,7 +1,7 @@
 """The CPU time of regression's update and query, beside its peers and on large tables.
 
-Run ``python -m benchmarks.regression [peers] [scale]``. Each call of cqnb has a new seed, so it
-reuses no regression.
+Run ``python -m benchmarks.regression [peers] [scale]``. Each call of cqnb has a new seed and a new
+order of the rows, so it reuses no regression.
 """
 
 import sys
@@ -53,7 +53,7 @@ def effect(table: pd.DataFrame) -> regression_peers.Interval:
 
 def compare(title: str, table: pd.DataFrame, peers: dict[str, Callable], repeats: int) -> None:
     effect(table)
-    runs = [timed(effect, table) for _ in range(repeats)]
+    runs = [timed(effect, table.sample(frac=1, random_state=k)) for k in range(repeats)]
     ours = np.median([seconds for seconds, _ in runs])
     results = {"cqnb": (ours, runs[0][1])} | {name: timed(f, table) for name, f in peers.items()}
     for name, (seconds, interval) in results.items():

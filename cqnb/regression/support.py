@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cqnb.arrays import Floats
 from cqnb.regression.fitting import Values
-from cqnb.regression.fitting.learning import PROPENSITY_ROUNDS, learn_to_predict
+from cqnb.regression.fitting.learning import learn_propensity
 from cqnb.regression.fitting.links import Link
 from cqnb.regression.fitting.regression import observations
 from cqnb.regression.fitting.surface import Surface
@@ -94,7 +94,7 @@ class Support:
             data = observations(rows, rows.columns[self.treatment], self.covariates)
             link = Link.IDENTITY if place is None else Link.LOGIT
             data = data if place is None else data.explaining(having[kept])
-            surface = learn_to_predict(data, link, PROPENSITY_ROUNDS).surface()
+            surface = learn_propensity(data, link)
             scores = np.broadcast_to(self._scored(surface, data.values)[0], len(kept))
             self._scores[place] = surface, target[kept], scores
         return self._scores[place]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -20,6 +21,8 @@ CURVES, CURVES_TO_PREDICT = 10, 3  # predictors that get a curve without having 
 ROUNDS = 8
 PROPENSITY_ROUNDS = 3
 LEAST_FOR_PROPENSITY = 100
+
+_PROPENSITIES: WeakValueDictionary[tuple[Link, bytes], Surface] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,13 +99,11 @@ def learn(
     standardised, origin, unit = _standardised(data, link)
     sample = _search_sample(standardised, link)
     pieces = Pieces()
-    scores = _propensities(sample, treatments, pieces) if propensity else {}
-    fitted = {name: each.origin + each.unit * each.solution.fitted for name, each in scores.items()}
-    extended = replace(sample, values={**sample.values, **fitted})
-    chooser = TermChooser(extended, link, pieces, treatments, scores)
+    propensities = _propensities(sample, treatments, pieces) if propensity else {}
+    extended = replace(sample, values=with_propensities(sample.values, propensities))
+    chooser = TermChooser(extended, link, pieces, treatments, propensities)
     solution = chooser.grow(chooser.linear(), ROUNDS, CURVES)
     solution = chooser.finish(chooser.complete(solution, modifiers))
-    propensities = {name: each.surface() for name, each in scores.items()}
     learned = Learned(solution, propensities, tuple(treatments), origin, unit)
     if len(sample) < len(data):
         learned = learned.refitted(data)
@@ -118,6 +119,16 @@ def learn_to_predict(
     chooser = TermChooser(sample, link, pieces or Pieces())
     solution = chooser.grow(chooser.linear(shrink=True), rounds, CURVES_TO_PREDICT)
     return Learned(chooser.finish(solution), {}, (), origin, unit)
+
+
+def learn_propensity(data: Observations, link: Link, pieces: Pieces | None = None) -> Surface:
+    """A treatment's fitted value. An outcome's regression and the check of overlap share one."""
+    sample = data if pieces else _search_sample(data, link)
+    key = link, sample.digest()
+    if (surface := _PROPENSITIES.get(key)) is None:
+        learned = learn_to_predict(sample, link, PROPENSITY_ROUNDS, pieces or Pieces())
+        surface = _PROPENSITIES[key] = learned.surface()
+    return surface
 
 
 def _standardised(data: Observations, link: Link) -> tuple[Observations, float, float]:
@@ -143,7 +154,7 @@ def _search_sample(data: Observations, link: Link) -> Observations:
 
 def _propensities(
     data: Observations, treatments: Collection[str], pieces: Pieces
-) -> dict[str, Learned]:
+) -> dict[str, Surface]:
     """Each treatment's fitted value given the other predictors, by a name that no node has.
 
     As a predictor it carries, unshrunk, the one direction in which shrinkage would confound.
@@ -168,5 +179,5 @@ def _propensities(
         inputs = replace(data, values=covariates).explaining(x)
         while name in data.values:
             name += "'"
-        found[name] = learn_to_predict(inputs, link, PROPENSITY_ROUNDS, pieces)
+        found[name] = learn_propensity(inputs, link, pieces)
     return found

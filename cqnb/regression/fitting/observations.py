@@ -1,5 +1,6 @@
 """The rows that one regression learns from."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -64,6 +65,21 @@ class Observations:
 
     def explaining(self, outcome: Any) -> "Observations":
         return replace(self, outcome=np.asarray(outcome, dtype=float))
+
+    def digest(self) -> bytes:
+        """The same for equal observations."""
+        layout = list(self.values), [self.labels.get(name) for name in self.values]
+        ordered = [name in self.ordered for name in self.values]
+        digest = hashlib.sha256(repr((layout, ordered)).encode())
+        for array in (
+            self.outcome,
+            *self.values.values(),
+            self.counts,
+            self.weights,
+            self.clusters,
+        ):
+            digest.update(b"none" if array is None else array.tobytes())
+        return digest.digest()
 
     def independent_cases(self, values: Floats) -> float:
         """How many independent cases would tell as much about the mean of the values."""
