@@ -4,6 +4,7 @@ Altair's own renderers fetch scripts, or send a Vega-Lite version that JupyterLa
 These charts send version 5, which JupyterLab ships, and a PNG for viewers without JavaScript.
 """
 
+import threading
 from base64 import b64encode
 from functools import cache
 from typing import Any, TypeVar
@@ -11,16 +12,20 @@ from typing import Any, TypeVar
 import altair as alt
 import vl_convert
 from altair.utils import update_nested
+from IPython.core.getipython import get_ipython
 
 from cqnb.charts.style import CONFIG
 
 ChartT = TypeVar("ChartT", bound=alt.TopLevelMixin)
 
 _SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
+_transformer = threading.Lock()  # Altair has one for all threads, and puts back the one it found
 
 
 def offline(chart: ChartT) -> ChartT:
     """Give any Altair chart cqnb's style and make it draw offline, also when combined."""
+    if shell := get_ipython():  # alt.hconcat and its like make plain charts of ours
+        shell.display_formatter.mimebundle_formatter.for_type(alt.TopLevelMixin, _displayed)
     result = chart.copy(deep=False)
     if not isinstance(result, _Offline):
         kind: type = type(chart)
@@ -30,13 +35,25 @@ def offline(chart: ChartT) -> ChartT:
 
 def specification(chart: alt.TopLevelMixin) -> dict[str, Any]:
     """The styled Vega-Lite 5 specification of a chart, with its data inside."""
-    with alt.data_transformers.enable("default", max_rows=None):
+    with _transformer, alt.data_transformers.enable("default", max_rows=None):
         return {**offline(chart).to_dict(validate=False), "$schema": _SCHEMA}
 
 
 def picture(spec: dict[str, Any]) -> bytes:
     """Render a specification as a PNG, fetching nothing."""
     return vl_convert.vegalite_to_png(spec, allowed_base_urls=[])
+
+
+def _displayed(chart: alt.TopLevelMixin) -> Any:
+    return (offline(chart) if _holds_offline(chart) else chart)._repr_mimebundle_()
+
+
+def _holds_offline(chart: object) -> bool:
+    lists = [getattr(chart, name, None) for name in ("hconcat", "vconcat", "concat", "layer")]
+    parts = [part for charts in lists if isinstance(charts, list) for part in charts]
+    if isinstance(inner := getattr(chart, "spec", None), alt.SchemaBase):
+        parts.append(inner)
+    return isinstance(chart, _Offline) or any(map(_holds_offline, parts))
 
 
 class _Offline:

@@ -37,6 +37,12 @@ class EditorPage:
             section.locator("summary").click()
         return section
 
+    def text(self):
+        """The field of the Text tab, opened."""
+        self.root.get_by_role("tab", name="Text").click()
+        expect(self.root.locator(".cqe-text > p")).not_to_be_empty()
+        return self.root.get_by_label("Graph as text")
+
     def holds(self, statement):
         """Whether the kernel's ``editor`` has this graph."""
         self.settle()

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cqnb import DAG, CqnbError, DagEditor, LimitError
-from cqnb.widgets.editor.document import UNDO_STEPS
-from tests.widgets.editor_requests import ask
+from cqnb.widgets.editor.history import UNDO_STEPS
+from tests.widgets.editor_requests import ask, type_text
 
 
 def test_observers_tell_structure_from_moves():
@@ -85,7 +85,7 @@ def test_a_node_has_one_role_besides_do():
         ("rename", {"old": "Y", "name": "é"}, {"é"}),
         ("link", {"edge": ["Y", "->", "deleted"]}, set()),
         ("move", {"places": [["deleted", [0, 0]]]}, set()),
-        ("text", {"text": "X -> ", "step": "a"}, set()),
+        ("text", {"text": "X -> ", "shown": "", "spell": "a", "step": "a"}, set()),
     ],
 )
 def test_a_refused_edit_changes_nothing(kind, arguments, blamed):
@@ -130,6 +130,7 @@ def test_a_failing_observer_stops_neither_the_edit_nor_the_analysis():
 
 def test_memory_is_bounded_and_a_closed_editor_is_freed():
     editor = DagEditor("X -> Y")
+    editor.outcome = editor.dag.nodes[0]  # the cell's own version is kept, to compare with
     first = weakref.ref(editor.document)
     for step in range(UNDO_STEPS + 1):
         editor.settings = {"step": step}
@@ -156,7 +157,7 @@ def test_exports_read_back_whatever_the_names(names):
     original = editor.document
     for text_format in ("statement", "dagitty", "dot"):
         text = ask(editor, "export", format=text_format)["value"]
-        assert "refusal" not in ask(editor, "text", text=text, step=text_format)
+        assert "refusal" not in type_text(editor, text, text_format, shown=text)
         assert editor.document == original
     namespace = {}
     exec(editor.to_python(), namespace)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import chain, combinations
 
+from cqnb.graph.drawing.ring import core_of, surround
 from cqnb.graph.names import printable
 from cqnb.graph.structure import Graph, Point
 
@@ -77,6 +78,11 @@ def _in_pixels(positions: Mapping[str, Point], span: float) -> dict[str, Point]:
 
 @lru_cache(maxsize=32)
 def _automatic(graph: Graph) -> dict[str, Point]:
+    if core := core_of(graph):
+        sizes = {node: node_size(node) for node in graph.nodes}
+        spots = surround(_automatic(graph.subgraph(core)), sizes)
+        left, top = map(min, zip(*spots.values(), strict=True))
+        return {node: (round(x - left + 60), round(y - top + 40)) for node, (x, y) in spots.items()}
     depth: dict[str, int] = {}
     for node in graph.nodes:
         depth[node] = 1 + max((depth[parent] for parent in graph.parents_of[node]), default=-1)

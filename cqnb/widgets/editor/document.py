@@ -1,8 +1,7 @@
-"""What the editor edits, and the history of its versions."""
+"""What the editor edits."""
 
 import dataclasses
 import json
-from collections import deque
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +11,6 @@ from cqnb.graph import DAG
 from cqnb.graph.structure import Pair
 
 MAX_NODES, MAX_EDGES = 1000, 3000
-UNDO_STEPS = 100
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,43 +41,6 @@ class Document:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Document) and self.contents == other.contents
-
-
-class History:
-    """The current document, between those that undo and redo lead to."""
-
-    def __init__(self, document: Document) -> None:
-        self.current = document
-        self.past: deque[Document] = deque(maxlen=UNDO_STEPS)
-        self.future: list[Document] = []
-        self._step: str | None = None
-
-    def start_of(self, step: str | None) -> Document:
-        """The document before a run of edits that share a ``step``, such as a spell of typing."""
-        return self.past[-1] if self._continues(step) else self.current
-
-    def record(self, document: Document, step: str | None = None) -> None:
-        """Make a document the current one. A run of edits takes a single undo."""
-        if document == self.current:
-            return
-        if not self._continues(step):
-            self.past.append(self.current)
-        self.current, self.future, self._step = document, [], step
-
-    def undo(self) -> None:
-        """Step back, if there is a step."""
-        if self.past:
-            self.future.append(self.current)
-            self.current, self._step = self.past.pop(), None
-
-    def redo(self) -> None:
-        """Take back the last undo, if no edit came after it."""
-        if self.future:
-            self.past.append(self.current)
-            self.current, self._step = self.future.pop(), None
-
-    def _continues(self, step: str | None) -> bool:
-        return step is not None and step == self._step
 
 
 def check_size(dag: DAG) -> None:

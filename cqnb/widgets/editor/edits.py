@@ -3,7 +3,7 @@
 Their names and arguments are the ``Request`` of ``js/src/editor/protocol.ts``.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from cqnb.checks import one_of
@@ -95,11 +95,6 @@ def sign(document: Document, edges: Iterable[Edge], sign: str) -> Document:
     return document.replace(signs={**document.signs, **marks})
 
 
-def text(document: Document, text: str) -> Document:
-    """Replace the graph by one that was typed or pasted."""
-    return document.replace(dag=placed(DAG(text), document.dag))
-
-
 def example(document: Document, name: str) -> Document:
     """Replace the graph by an example."""
     dag = placed(DAG(EXAMPLES[one_of("example", name, EXAMPLES)]))
@@ -120,9 +115,19 @@ def replace_graph(document: Document, graph: DAG | str | None) -> Document:
     return document.replace(dag=placed(dag, old))
 
 
+def updated(document: Document, parts: Mapping[str, Any]) -> Document:
+    """Replace any of ``dag``, the roles, ``signs`` and ``settings`` from Python."""
+    if "dag" in parts:
+        document = replace_graph(document, parts["dag"])
+    for role in ROLES:
+        if role in parts:
+            document = assign(document, role, parts[role])
+    return document.replace(**{name: parts[name] for name in parts.keys() & {"signs", "settings"}})
+
+
 EDITS: dict[str, Callable[..., Document]] = {
     edit.__name__: edit
-    for edit in (add, rename, move, link, delete, assign, toggle, sign, text, example, layout)
+    for edit in (add, rename, move, link, delete, assign, toggle, sign, example, layout)
 }
 
 

@@ -1,7 +1,7 @@
 """The file that keeps a drawing. It is never written over unless its contents have been read."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -22,6 +22,7 @@ Upgrade: TypeAlias = Callable[[Document], Document]
 class SavedFile:
     """A path, and what it held when this editor last read or wrote it.
 
+    ``cell`` records what the cell asked for when the file was saved.
     ``upgrade`` brings settings of version 1 up to date. Without it they keep their version.
     """
 
@@ -29,6 +30,8 @@ class SavedFile:
         self.path = Path(path).expanduser().resolve()
         self._upgrade, self._settings_version = upgrade, SETTINGS_VERSION
         self._seen = b""
+        self.document: Document | None = None
+        self.cell: Mapping[str, Any] = {}
         if not self.path.parent.is_dir():
             raise CqnbError(f"There is no folder {self.path.parent} to save in. Create it first.")
 
@@ -42,24 +45,24 @@ class SavedFile:
                 f"{self.path.name} cannot be read as a saved drawing, so it is left as it is. "
                 f"Repair it or choose another path. The cause: {error}"
             ) from error
-        self._seen = content
+        self._seen, self.document = content, document or self.document
         return document
 
     def write(self, document: Document) -> None:
         """Save the document in one step."""
         versions = {"version": VERSION, "settings_version": self._settings_version}
-        saved = {"format": FORMAT, **versions, **document.contents}
+        saved = {"format": FORMAT, **versions, **document.contents, "cell": self.cell}
         text = json.dumps(saved, indent=2, ensure_ascii=False) + "\n"
         content = text.encode(errors="surrogatepass")
         with replacing(self.path) as scratch:
             scratch.write_bytes(content)
-        self._seen = content
+        self._seen, self.document = content, document
 
     def spare(self) -> "SavedFile":
         """A file beside this one that does not exist yet."""
         paths = (self.path.with_stem(f"{self.path.stem}-conflict-{n}") for n in count(1))
         spare = SavedFile(next(path for path in paths if not path.exists()), self._upgrade)
-        spare._settings_version = self._settings_version
+        spare._settings_version, spare.cell = self._settings_version, self.cell
         return spare
 
     def _read(self, content: bytes) -> Document:
@@ -69,7 +72,7 @@ class SavedFile:
             raise CqnbError(f"its settings have version {version!r}. A newer cqnb may open it.")
         if version == 1 and self._upgrade:
             document, version = self._upgrade(document), SETTINGS_VERSION
-        self._settings_version = version
+        self._settings_version, self.cell = version, {**saved.get("cell", {})}
         return document
 
 

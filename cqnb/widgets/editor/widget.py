@@ -18,13 +18,15 @@ from cqnb.graph import DAG, ROLES
 from cqnb.graph.names import Names
 from cqnb.graph.reasoning.paths import Edge
 from cqnb.graph.structure import Pair
-from cqnb.widgets.editor import edits, exports, scene
+from cqnb.widgets.editor import cell, edits, exports, scene
 from cqnb.widgets.editor.analysis import analyze
-from cqnb.widgets.editor.document import Document, History
+from cqnb.widgets.editor.document import Document
 from cqnb.widgets.editor.examples import EXAMPLES
+from cqnb.widgets.editor.history import History
 from cqnb.widgets.editor.saving import SavedHistory
-from cqnb.widgets.editor.storage import Upgrade
+from cqnb.widgets.editor.storage import SavedFile, Upgrade
 from cqnb.widgets.editor.traits import Checked, View, column_names
+from cqnb.widgets.editor.typed import Typing, pasted
 from cqnb.widgets.live import LiveWidget, bundled
 from cqnb.widgets.poster import Poster
 
@@ -37,7 +39,8 @@ class DagEditor(LiveWidget):
     """Draw a causal graph and see what follows from it.
 
     ``editor.dag`` is the drawing: read it, assign to it, or ``observe`` it. With ``path``, each
-    edit is saved to that file, and a drawing found there takes the place of ``dag``.
+    edit is saved to that file, and a drawing found there takes the place of ``dag``. Without
+    it, running the cell again offers to restore what was drawn.
 
     >>> editor = DagEditor("Z -> X -> Y", exposure="X", outcome="Y")
     >>> editor.dag = "Z -> X -> Y; X <-> Y"
@@ -93,11 +96,17 @@ class DagEditor(LiveWidget):
         settings: Mapping[str, Any] | None = None,
         reconcile: Reconcile | None = None,
         upgrade: Upgrade | None = None,
+        supplied: Mapping[str, Any] | None = None,
     ) -> None:
         roles = {"exposure": exposure, "outcome": outcome, "adjusted": adjusted}
         parts = {"dag": dag, **roles, "signs": signs, "settings": settings}
         given = {name: value for name, value in parts.items() if value is not None}
-        self._saved: SavedHistory = SavedHistory(_updated(Document(DAG()), given), path, upgrade)
+        file = None if path is None else SavedFile(path, upgrade)
+        saved = file.news() if file else None
+        start = saved or edits.updated(Document(DAG()), given)
+        asked = cell.asked(given, supplied or {}, start.dag)
+        self._saved: SavedHistory = SavedHistory(start, file, asked, opened=saved is not None)
+        self._typing = Typing()
         self._lock = threading.RLock()  # some kernels handle messages beside a running cell
         self._analyzed: object = None
         self.reconcile = reconcile
@@ -120,7 +129,7 @@ class DagEditor(LiveWidget):
         if strange := parts.keys() - _WRITABLE:
             raise CqnbError(unknown("part of a drawing called", min(strange), _WRITABLE))
         overwrites = not parts.keys() <= set(ROLES)
-        self._edit(lambda document: _updated(document, parts), overwrites=overwrites)
+        self._edit(lambda document: edits.updated(document, parts), overwrites=overwrites)
 
     def undo(self) -> None:
         """Take back the last edit, whether it was drawn or came from Python."""
@@ -177,15 +186,31 @@ class DagEditor(LiveWidget):
             case "refresh":
                 with self._changing(), suppress(CqnbError):  # it may be half written
                     self._saved.refresh()
+            case "offer":
+                self._answer_offer(**arguments)
+            case "text":
+                history = self._saved.history
+                self._edit(lambda _: self._typing.apply(history, **arguments), arguments["step"])
+            case "paste":
+                self._edit(lambda document: pasted(document, **arguments))
             case _:
                 step = arguments.pop("step", None)
                 self._edit(
                     lambda document: edits.EDITS[kind](document, **arguments),
-                    step=step,
+                    step,
                     renamed={arguments["old"]: arguments["name"]} if kind == "rename" else {},
-                    overwrites=kind in ("text", "example"),
+                    overwrites=kind == "example",
                 )
         return None
+
+    def _answer_offer(self, key: str, taken: bool) -> None:
+        with self._lock:
+            if offer := self._saved.offers.get(key):  # another view may have answered it
+                if taken:
+                    self._edit(offer.change)
+                with self._changing():
+                    self._saved.offers.pop(key)
+                    offer.answered(taken)
 
     def _restore(self, document: Document) -> None:
         self.update(dag=document.dag, signs=document.signs, settings=document.settings)
@@ -193,9 +218,9 @@ class DagEditor(LiveWidget):
     def _edit(
         self,
         change: Callable[[Document], Document],
-        *,
-        overwrites: bool,
         step: str | None = None,
+        *,
+        overwrites: bool = False,
         renamed: Mapping[str, str] | None = None,
     ) -> None:
         def reconciled(old: Document) -> Document:
@@ -243,12 +268,7 @@ class DagEditor(LiveWidget):
 
     def _show(self) -> None:
         self._scene = scene.scene(self.document, self.max_parents)
-        self._status = {
-            "undo": bool(self._saved.history.past),
-            "redo": bool(self._saved.history.future),
-            "file": self._saved.status,
-            "banner": self._saved.banner,
-        }
+        self._status = self._saved.describe()
 
     def _analyze(self) -> None:
         question = self.dag, [getattr(self.dag, role) for role in ROLES]
@@ -258,12 +278,3 @@ class DagEditor(LiveWidget):
 
     def __repr__(self) -> str:
         return f"<DagEditor of {self.dag!r}>"
-
-
-def _updated(document: Document, parts: Mapping[str, Any]) -> Document:
-    if "dag" in parts:
-        document = edits.replace_graph(document, parts["dag"])
-    for role in ROLES:
-        if role in parts:
-            document = edits.assign(document, role, parts[role])
-    return document.replace(**{name: parts[name] for name in parts.keys() & {"signs", "settings"}})

@@ -88,6 +88,7 @@ class Workbench(ChartWidget):
         editor = DagEditor(
             dag, path=path, height=height, signs=signs, reconcile=self._reconcile,
             upgrade=partial(with_legacy_prior, start.model),
+            supplied={"model": start.model, "queries": start.queries},
             compact=True, signs_enabled=True, max_parents=_MAX_PARENTS,
         )  # fmt: skip
         self._start = start

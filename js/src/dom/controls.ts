@@ -26,10 +26,33 @@ export function menu(
   return h("select", { "aria-label": name, selectedIndex, onchange }, ...items);
 }
 
+export function runsCell({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): boolean {
+  return key === "Enter" && (ctrlKey || metaKey || shiftKey || altKey);
+}
+
 /** Keep keys from the notebook, where "d d" deletes a cell, except save and run-cell. */
 export function keepKeys(event: KeyboardEvent): void {
-  const command = event.ctrlKey || event.metaKey;
-  const save = command && event.key === "s";
-  const run = event.key === "Enter" && (command || event.shiftKey || event.altKey);
-  if (!save && !run) event.stopPropagation();
+  const save = (event.ctrlKey || event.metaKey) && event.key === "s";
+  if (!save && !runsCell(event)) event.stopPropagation();
+}
+
+/** Handlers with which Ctrl+Z takes back an edit, except in a field that is still being typed. */
+export function panelKeys(travel: (way: "undo" | "redo") => void) {
+  let typing: EventTarget | null = null;
+  return {
+    oninput: (event: Event) => {
+      typing = event.target;
+    },
+    onchange: () => {
+      typing = null;
+    },
+    onkeydown: (event: KeyboardEvent) => {
+      keepKeys(event);
+      if (event.key === "Enter") typing = null;
+      const undoes = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
+      if (!undoes || typing === event.target) return;
+      event.preventDefault();
+      travel(event.shiftKey ? "redo" : "undo");
+    },
+  };
 }

@@ -28,8 +28,7 @@ export function analysisPanel(canvas: Canvas) {
       ...names.map((value) => html("option", { value }, value)),
     );
     select.value = chosen.length === 1 ? chosen[0] : "";
-    select.onchange = () =>
-      canvas.edit({ type: "assign", role, nodes: select.value ? [select.value] : [] });
+    onChoice(select, (name) => canvas.edit({ type: "assign", role, nodes: name ? [name] : [] }));
     return select;
   };
 
@@ -105,6 +104,27 @@ export function analysisPanel(canvas: Canvas) {
     });
   };
   return { element: html("div", { class: "cqe-analysis" }, question, verdict, sections), update };
+}
+
+/** Keys change a closed menu at each option passed. So they choose only on Enter or on leaving. */
+function onChoice(select: HTMLSelectElement, choose: (value: string) => void) {
+  let [chosen, browsing] = [select.value, false];
+  const commit = () => {
+    select.toggleAttribute("data-undecided", false);
+    if (select.value === chosen) return;
+    chosen = select.value;
+    choose(chosen);
+  };
+  select.onkeydown = ({ key, altKey }) => {
+    browsing = !altKey && !["Enter", "Escape", " "].includes(key);
+    if (key === "Escape") select.value = chosen;
+    if (key === "Escape" || key === "Enter") commit();
+  };
+  select.onpointerdown = () => {
+    browsing = false;
+  };
+  select.onchange = () => (browsing ? select.toggleAttribute("data-undecided", true) : commit());
+  select.onblur = commit;
 }
 
 /** A formula with the variables of each sum lowered, which wraps only between terms. */

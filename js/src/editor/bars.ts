@@ -1,9 +1,10 @@
 /** The toolbar above the graph, and the bar that floats below it with what applies now. */
 
-import { type Child, fill, html, set } from "../dom/build";
+import { type Child, html, set } from "../dom/build";
 import type { Canvas } from "./canvas";
 import { type Command, type Commands, keyCap } from "./commands";
 import { button, icon, region } from "./parts";
+import { NOTHING } from "./protocol";
 
 const MAX_CHIPS = 12;
 
@@ -58,7 +59,10 @@ function menu(label: string, items: [string, () => void][]) {
 export function toolbar(canvas: Canvas, commands: Commands, exports: [string, () => void][]) {
   const { store } = canvas;
   const [undo, redo] = [commands.undo, commands.redo].map((it) => control(canvas, it, false));
+  const enlarge = control(canvas, commands.enlarge, false);
   const status = html("span", { class: "cqe-status", role: "status" });
+  const explainRisk = () => canvas.tell({ ...NOTHING, text: store.model.get("_status").risk });
+  const redrawStatus = region(status, canvas.element);
   const load = (name: string) => canvas.edit({ type: "example", name }).then(() => canvas.fit());
   const examples = store.model.get("_examples");
   const element = html(
@@ -71,6 +75,7 @@ export function toolbar(canvas: Canvas, commands: Commands, exports: [string, ()
     redo,
     divider(),
     ...[commands.zoomOut, commands.zoomIn, commands.fit].map((it) => control(canvas, it, false)),
+    enlarge,
     status,
     menu(
       "Examples",
@@ -83,7 +88,30 @@ export function toolbar(canvas: Canvas, commands: Commands, exports: [string, ()
     const state = store.model.get("_status");
     set(undo, { "aria-disabled": !state.undo });
     set(redo, { "aria-disabled": !state.redo });
-    if (status.textContent !== state.file) fill(status, state.file).title = state.file;
+    set(enlarge, { "aria-pressed": canvas.enlarged });
+    const [text, risk] = store.waiting && state.file ? ["Saving…", ""] : [state.kept, state.risk];
+    redrawStatus([text, risk], () => [
+      risk ? button({ title: risk }, explainRisk, text) : html("span", { title: text }, text),
+    ]);
+  };
+  return { element, update };
+}
+
+/** What went wrong with the file, and the other versions that the kernel offers. */
+export function bannerBar(canvas: Canvas) {
+  const element = html("div", { role: "alert" });
+  const redraw = region(element, canvas.element);
+  const row = (...children: Child[]) => html("div", { class: "cqe-banner" }, ...children);
+  const answer = (key: string, taken: boolean, label: string) =>
+    button({ "data-taken": taken }, () => canvas.edit({ type: "offer", key, taken }), label);
+  const update = () => {
+    const { banner, offers } = canvas.store.model.get("_status");
+    redraw([banner, offers], () => [
+      banner && row(banner),
+      ...offers.map(({ key, text, accept, decline }) =>
+        row(html("span", {}, text), answer(key, true, accept), answer(key, false, decline)),
+      ),
+    ]);
   };
   return { element, update };
 }

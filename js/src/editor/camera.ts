@@ -4,6 +4,15 @@ import type { Box } from "./geometry";
 import type { Point } from "./protocol";
 
 const MARGIN = { x: 30, top: 34, bottom: 70 }; // the bar floats at the bottom
+const LEGIBLE = 0.8;
+
+function bounds(boxes: Box[]) {
+  const span = (values: number[]) =>
+    values.length ? [Math.min(...values), Math.max(...values)] : [0, 0];
+  const [left, right] = span(boxes.flatMap((box) => [box.x - box.w, box.x + box.w]));
+  const [top, bottom] = span(boxes.flatMap((box) => [box.y - box.h, box.y + box.h]));
+  return { left, right, top, bottom };
+}
 
 export class Camera {
   x = 0;
@@ -60,14 +69,18 @@ export class Camera {
     if (!this.shows(box)) this.pan((x - box.x) * this.scale, (y - box.y) * this.scale);
   }
 
+  /** The height of stage at which these boxes can be read, as far as its width allows. */
+  heightFor(boxes: Box[]): number {
+    const { left, right, top, bottom } = bounds(boxes);
+    const scale = Math.min(LEGIBLE, (this.stage.clientWidth - 2 * MARGIN.x) / (right - left));
+    return Math.ceil(scale * (bottom - top)) + MARGIN.top + MARGIN.bottom;
+  }
+
   fit(boxes: Box[]) {
     const width = this.stage.clientWidth - 2 * MARGIN.x;
     const height = this.stage.clientHeight - MARGIN.top - MARGIN.bottom;
     if (width <= 0 || height <= 0) return;
-    const span = (values: number[]) =>
-      values.length ? [Math.min(...values), Math.max(...values)] : [0, 0];
-    const [left, right] = span(boxes.flatMap((box) => [box.x - box.w, box.x + box.w]));
-    const [top, bottom] = span(boxes.flatMap((box) => [box.y - box.h, box.y + box.h]));
+    const { left, right, top, bottom } = bounds(boxes);
     const largest = boxes.length > 1 ? 1.1 : 1;
     this.scale = Math.min(largest, width / (right - left), height / (bottom - top));
     this.x = MARGIN.x + (width - (left + right) * this.scale) / 2;

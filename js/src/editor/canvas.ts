@@ -33,6 +33,7 @@ export class Canvas {
   /** The edge that is being drawn. */
   link?: { from: string; kind: Kind };
   hovered?: string;
+  enlarged = false;
   /** Why the part that is lit matters. */
   caption = "";
   readonly marquee = svg("rect", { class: "cqe-marquee" });
@@ -74,7 +75,10 @@ export class Canvas {
     this.placeHandles();
   }
 
+  /** Show everything, on a taller board if the labels would be too small to read. */
   fit() {
+    const needed = `${this.camera.heightFor(this.drawing.extent)}px`;
+    this.element.parentElement?.style.setProperty("--cqe-needed", needed);
     this.camera.fit(this.drawing.extent);
   }
 

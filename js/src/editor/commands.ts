@@ -18,7 +18,7 @@ export interface Command {
 
 export type Commands = ReturnType<typeof commands>;
 
-export function commands(canvas: Canvas, open: { help(): void; text(): void }) {
+export function commands(canvas: Canvas, open: { help(): void; text(): void; large(): void }) {
   const { store, camera, naming } = canvas;
   const oneNode = ({ nodes, edges }: Part) => nodes.length === 1 && !edges.length;
   const oneEdge = (kind: Kind) => (part: Part) =>
@@ -148,6 +148,7 @@ export function commands(canvas: Canvas, open: { help(): void; text(): void }) {
     zoomOut: simple("Zoom out", ["-"], () => camera.zoom(0.8), "zoomOut"),
     zoomIn: simple("Zoom in", ["+", "="], () => camera.zoom(1.25), "zoomIn"),
     fit: simple("Fit to view", ["F", "0"], () => canvas.fit(), "fit"),
+    enlarge: simple("Enlarge", ["G"], open.large, "enlarge"),
     text: simple("Edit as text", ["T"], open.text),
     help: simple("Help", ["?"], open.help, "help"),
   } satisfies Record<string, Command>;

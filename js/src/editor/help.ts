@@ -22,6 +22,7 @@ const MOVING: Row[] = [
   ["Alt+arrows", "Move the selection"],
   ["Esc", "Cancel, or select nothing"],
 ];
+const PASTE: Row = ["Ctrl+V", "Paste a graph as text"];
 
 export function helpOverlay(all: Commands, signs: boolean, close: () => void) {
   const keys = (...commands: Command[]) => commands.map(({ keys, about }): Row => [keys[0], about]);
@@ -42,13 +43,13 @@ export function helpOverlay(all: Commands, signs: boolean, close: () => void) {
       {},
       group("Mouse and touch", POINTER),
       group("Roles", keys(all.exposure, all.outcome, all.adjusted, all.latent, all.intervened)),
-      group(
-        "Editing",
-        keys(all.add, all.arrow, all.confound, all.rename, all.remove, all.undo, all.redo),
-      ),
+      group("Editing", [
+        ...keys(all.add, all.arrow, all.confound, all.rename, all.remove, all.undo, all.redo),
+        PASTE,
+      ]),
       group("A selected arrow", keys(all.reverse, all.toConfound, ...marks)),
       group("Getting about", [...MOVING, ...keys(all.all)]),
-      group("View", keys(all.layout, all.fit, all.zoomIn, all.zoomOut, all.text)),
+      group("View", keys(all.layout, all.fit, all.enlarge, all.zoomIn, all.zoomOut, all.text)),
     ),
   );
 }

@@ -1,5 +1,6 @@
 /** Keys. None reaches the notebook except those that save it or run the cell. */
 
+import { runsCell } from "../dom/controls";
 import { uniqueId } from "../kernel/connection";
 import type { Canvas } from "./canvas";
 import type { Command, Commands } from "./commands";
@@ -32,8 +33,7 @@ export class Keyboard {
 
   handle(event: KeyboardEvent) {
     const name = keyName(event);
-    const runsCell = event.key === "Enter" && (event.shiftKey || name !== "Enter");
-    if (name === "Ctrl+S" || runsCell) return;
+    if (name === "Ctrl+S" || runsCell(event)) return;
     event.stopPropagation();
     const target = event.target as HTMLElement;
     if (name === "Escape" && !event.isComposing) this.dismiss();

@@ -62,7 +62,9 @@ export type Request =
   | { type: "toggle"; role: Role; nodes: string[] }
   | { type: "assign"; role: Role; nodes: string[] }
   | { type: "sign"; edges: Edge[]; sign: Sign }
-  | { type: "text"; text: string; step: string }
+  | { type: "text"; text: string; shown: string; spell: string; step: string }
+  | { type: "paste"; text: string }
+  | { type: "offer"; key: string; taken: boolean }
   | { type: "example"; name: string }
   | { type: "export"; format: Format }
   | { type: "layout" | "undo" | "redo" | "refresh" };
@@ -73,11 +75,24 @@ export interface Notice extends Part {
 
 export type Reply = Answer<string, Notice>;
 
+export interface Status {
+  undo: boolean;
+  redo: boolean;
+  /** Whether edits go to a file. */
+  file: boolean;
+  /** Where the edits are, and any risk that they run there. */
+  kept: string;
+  risk: string;
+  banner: string;
+  /** Other versions of the drawing that are one click away. */
+  offers: { key: string; text: string; accept: string; decline: string }[];
+}
+
 export interface Traits {
   _scene: Scene;
   _selected: Part;
   _analysis: Analysis;
-  _status: { undo: boolean; redo: boolean; file: string; banner: string };
+  _status: Status;
   _examples: string[];
   height: number;
   compact: boolean;

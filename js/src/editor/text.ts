@@ -1,6 +1,7 @@
 /** The graph as text, in step with the drawing both ways. */
 
 import { fill, html, set } from "../dom/build";
+import { runsCell } from "../dom/controls";
 import { uniqueId } from "../kernel/connection";
 import type { Canvas } from "./canvas";
 import { button } from "./parts";
@@ -8,6 +9,7 @@ import type { Format, Scene } from "./protocol";
 
 const FORMATS = { statement: "Statement", dagitty: "DAGitty", dot: "DOT", python: "Python" };
 const PAUSE_MS = 350;
+const isPaste = (event: Event) => (event as InputEvent).inputType === "insertFromPaste";
 
 export class TextPanel {
   private readonly area = html("textarea", {
@@ -33,9 +35,12 @@ export class TextPanel {
     this.advice,
   );
   private format: Format = "statement";
-  private shown?: Scene;
-  /** One spell of typing is one step to undo. */
+  private scene?: Scene;
+  /** The text as the kernel last wrote it. The kernel applies only what differs from it. */
+  private written = { shown: "", spell: uniqueId() };
+  /** A run of typing is one step to undo, and so is a paste. */
   private step = uniqueId();
+  private mistaken = false;
   private timer = 0;
   /** Counts keystrokes and requests, so that a slow answer cannot replace newer text. */
   private turn = 0;
@@ -45,35 +50,49 @@ export class TextPanel {
     for (const [format, label] of Object.entries(FORMATS)) {
       this.formats.append(button({ value: format }, () => this.show(format as Format), label));
     }
-    this.area.oninput = () => {
+    this.area.addEventListener("beforeinput", (event) => isPaste(event) && this.endStep());
+    this.area.oninput = (event) => {
       this.turn++;
       clearTimeout(this.timer);
       this.timer = window.setTimeout(() => this.apply(), PAUSE_MS);
+      if (isPaste(event)) this.endStep();
     };
-    this.area.onblur = () => this.timer && this.apply();
+    // Shift+Enter may run the cell, and so end this editor.
+    this.area.onkeydown = (event) => void (runsCell(event) && this.endStep());
+    this.area.onblur = () => {
+      this.endStep();
+      this.scene = undefined; // the text may lack what was drawn while it was being typed
+    };
   }
 
-  /** Follow the drawing, unless the text is what changed it. */
+  /** Follow the drawing, unless the text is what changed it, or holds a mistake to be mended. */
   update() {
     const scene = this.canvas.store.model.get("_scene");
-    if (this.element.hidden || scene === this.shown) return;
-    this.shown = scene;
-    if (!this.timer && !this.unanswered) this.show(this.format);
+    if (this.element.hidden || scene === this.scene) return;
+    const following = !this.timer && !this.unanswered && !this.mistaken;
+    if (following || document.activeElement === this.area) this.scene = scene;
+    if (following) this.show(this.format);
+  }
+
+  /** The graph in a format, which is also shown unless that would wipe what was typed. */
+  async offer(format: Format): Promise<string> {
+    if (!this.mistaken) return this.show(format);
+    return (await this.canvas.store.request({ type: "export", format })).value ?? "";
   }
 
   /** Write the graph in a format, and return that text. */
-  async show(format: Format): Promise<string> {
+  private async show(format: Format): Promise<string> {
     const turn = ++this.turn;
     this.format = format;
     for (const option of this.formats.querySelectorAll("button")) {
       set(option, { "aria-pressed": option.value === format });
     }
-    const { value = this.area.value } = await this.canvas.store.request({ type: "export", format });
-    if (turn !== this.turn) return value;
+    const { value } = await this.canvas.store.request({ type: "export", format });
+    if (turn !== this.turn || value === undefined) return value ?? this.area.value;
     const code = format === "python";
     this.area.value = value;
     this.area.readOnly = code;
-    this.step = uniqueId();
+    [this.written, this.step] = [{ shown: value, spell: uniqueId() }, uniqueId()];
     this.complain();
     fill(
       this.advice,
@@ -88,18 +107,34 @@ export class TextPanel {
     this.area.focus({ preventScroll: true });
   }
 
+  private endStep() {
+    if (this.timer) this.apply();
+    this.step = uniqueId();
+  }
+
   private async apply() {
     clearTimeout(this.timer);
     this.timer = 0;
     this.unanswered++;
-    const request = { type: "text", text: this.area.value, step: this.step } as const;
+    const request = {
+      type: "text",
+      text: this.area.value,
+      ...this.written,
+      step: this.step,
+    } as const;
     const { refusal } = await this.canvas.store.request(request);
     this.unanswered--;
     this.complain(refusal?.text);
+    this.update();
   }
 
   private complain(text?: string) {
-    fill(this.problem, text);
+    const discard = () => {
+      this.focus();
+      this.show(this.format);
+    };
+    this.mistaken = Boolean(text);
+    fill(this.problem, text, text && button({}, discard, "Discard this text"));
     set(this.area, { "aria-invalid": Boolean(text) });
   }
 }

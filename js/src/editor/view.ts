@@ -2,13 +2,13 @@
 
 import { fill, html, set } from "../dom/build";
 import { analysisPanel } from "./analysis";
-import { contextBar, suggestionBar, toolbar } from "./bars";
+import { bannerBar, contextBar, suggestionBar, toolbar } from "./bars";
 import { Canvas } from "./canvas";
 import { commands } from "./commands";
 import { exportItems } from "./exports";
 import { helpOverlay } from "./help";
 import { Keyboard } from "./keyboard";
-import { button, region } from "./parts";
+import { button } from "./parts";
 import { Pointer } from "./pointer";
 import type { Store } from "./store";
 import { TextPanel } from "./text";
@@ -28,15 +28,21 @@ export function mount(store: Store, parent: HTMLElement, signal: AbortSignal) {
       panel.open("Text");
       text.focus();
     },
+    large: () => {
+      canvas.enlarged = !canvas.enlarged;
+      board.style.height = ""; // as its corner was dragged
+      update(false);
+      canvas.fit();
+      root.scrollIntoView({ block: "nearest" });
+    },
   });
   const exports = exportItems(canvas, (format) => {
     panel.open("Text");
-    return text.show(format);
+    return text.offer(format);
   });
   const tools = toolbar(canvas, actions, exports);
   const [context, suggestions] = [contextBar(canvas, actions), suggestionBar(canvas)];
-  const [help, banner] = [html("div"), html("div", { class: "cqe-banner", role: "alert" })];
-  const redrawBanner = region(banner, canvas.element);
+  const [help, banner] = [html("div"), bannerBar(canvas)];
   const otherStart = html("span");
   const welcome = html(
     "div",
@@ -52,7 +58,7 @@ export function mount(store: Store, parent: HTMLElement, signal: AbortSignal) {
     "div",
     { class: "cqe", role: "group", "aria-label": "Causal graph editor", tabindex: -1 },
     tools.element,
-    banner,
+    banner.element,
     body,
   );
 
@@ -80,6 +86,15 @@ export function mount(store: Store, parent: HTMLElement, signal: AbortSignal) {
     if (idle) canvas.select({});
   });
   root.onkeydown = (event) => keyboard.handle(event);
+  // On the document, as Firefox sends a paste there unless the focus is in a field.
+  const paste = (event: ClipboardEvent) => {
+    const text = event.clipboardData?.getData("text/plain");
+    if (!text || !root.querySelector(":focus:not(input, textarea)")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    canvas.edit({ type: "paste", text });
+  };
+  document.addEventListener("paste", paste, { signal, capture: true });
   // Another editor or program may have changed the saved file meanwhile.
   root.addEventListener("focusin", (event) => {
     const arriving = !root.contains(event.relatedTarget as Node);
@@ -88,21 +103,19 @@ export function mount(store: Store, parent: HTMLElement, signal: AbortSignal) {
 
   let patience = 0;
   function showLateness(late: boolean) {
-    root.toggleAttribute("data-late", late);
     fill(lateness, late && LATE);
   }
 
   function update(byKernel: boolean) {
     set(root, { "data-compact": model.get("compact"), "aria-busy": store.waiting });
+    root.toggleAttribute("data-large", canvas.enlarged);
     root.style.setProperty("--cqe-height", `${model.get("height")}px`);
     welcome.hidden = store.state.nodes.length > 0;
     otherStart.textContent = model.get("suggestions").length
       ? "or click a column of your data, below"
       : "or start from one of the examples";
-    const message = model.get("_status").banner;
-    redrawBanner(message, () => [message]);
     canvas.draw(byKernel);
-    for (const part of [tools, context, suggestions, analysis, text]) part.update();
+    for (const part of [tools, banner, context, suggestions, analysis, text]) part.update();
     if (store.waiting) patience ||= window.setTimeout(showLateness, PATIENCE_MS, true);
     else {
       clearTimeout(patience);

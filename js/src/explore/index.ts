@@ -14,7 +14,7 @@ type Control = { name: string; label: string } & (
 );
 
 const MOST_BUTTONS = 5;
-const WAITING = "Waiting for the kernel. The result below is for the earlier setting.";
+const WAITING = "Waiting for the kernel. This result is for the earlier setting.";
 
 function input(control: Control, position: number, choose: (position: number) => void): Child {
   const { label } = control;

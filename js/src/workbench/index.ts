@@ -2,7 +2,7 @@
 import type { RenderProps } from "@anywidget/types";
 import { loadVega } from "../chart/vega";
 import { type Child, fill, h, html } from "../dom/build";
-import { keepKeys } from "../dom/controls";
+import { panelKeys } from "../dom/controls";
 import { type Connection, GONE } from "../kernel/connection";
 import { liveWidget } from "../kernel/widget";
 import { Charts } from "./charts";
@@ -56,6 +56,7 @@ async function render(connection: Connection, props: RenderProps): Promise<void>
   const { model, el, host, signal } = props;
   const charts = new Charts(() => loadVega(host, model.get("library")));
   const editorPlace = html("div");
+  const keys = panelKeys(request);
   let unanswered = 0;
   let wantedTab: Tab | undefined; // chosen here, but not yet seen by the kernel
   let cardsShown = Infinity;
@@ -107,14 +108,6 @@ async function render(connection: Connection, props: RenderProps): Promise<void>
     cardsShown = cards.length || Infinity;
   }
 
-  function onkeydown(event: KeyboardEvent): void {
-    keepKeys(event);
-    const typing = (event.target as Element).matches('input:not([type="checkbox"])');
-    if (typing || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
-    event.preventDefault();
-    request(event.shiftKey ? "redo" : "undo");
-  }
-
   function scrollTo(end: "top" | "bottom"): void {
     const body = el.querySelector('.wb-panel [role="tabpanel"]');
     body?.scrollTo(0, end === "top" ? 0 : body.scrollHeight);
@@ -135,7 +128,7 @@ async function render(connection: Connection, props: RenderProps): Promise<void>
     const state = { "aria-label": TABS[tab][0], "aria-busy": status.kind === "working" };
     const panel = h(
       "div",
-      { class: "wb-panel", onkeydown },
+      { class: "wb-panel", ...keys },
       h("nav", {}, tabList(tab, chooseTab), button("Copy as Python", copyScript, "wb-copy")),
       message("notice", status.notice),
       message("error", refusal || (status.kind === "failed" ? status.text : "")),

@@ -1,0 +1,92 @@
+"""No way of working loses an edit, or shows one as safe that is not."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.editor_page import EditorPage
+from tests.browser.workbench_page import WorkbenchPage
+
+CONFOUNDED = "X <- Z -> Y; X -> Y"
+
+
+def test_a_drawing_and_its_settings_are_one_click_away_after_a_rerun_or_restart(open_notebook):
+    opened = open_notebook(
+        "import cqnb; editor = cqnb.DagEditor('X -> Y', height=260); editor",
+        "bench = cqnb.Workbench('X -> Y', height=260); bench",
+        height=1500,
+    )
+    opened.run_all()
+    bench = WorkbenchPage(opened, opened.output(1))
+    bench.enter("Type a query", "Y[X=1] == 1")
+    expect(bench.cards).to_have_count(2)
+    bench.page.keyboard.press("Control+z")
+    expect(bench.cards).to_have_count(1)
+    bench.page.keyboard.press("Control+Shift+z")
+    expect(bench.cards).to_have_count(2)
+    editor = EditorPage(opened, opened.output(0))
+    editor.add("Z")
+    for shown in (editor, bench.editor):
+        expect(shown.button("Edits are not in the cell")).to_be_visible()
+
+    editor.text().fill("X -> Y; Z -> Typed")
+    opened.page.keyboard.press("Shift+Enter")
+    editor.button("Restore").click()
+    assert editor.holds("X -> Y; Z -> Typed")
+
+    opened.reopen_without_kernel()
+    expect(opened.page.locator(".cqnb-still img:visible")).to_have_count(2)
+    opened.run_all()
+    bench = WorkbenchPage(opened, opened.output(1))
+    for shown in (editor, bench.editor):
+        shown.button("Restore").click()
+    assert editor.holds("X -> Y; Z -> Typed")
+    expect(bench.cards).to_have_count(2)
+    assert opened.page_errors == []
+
+
+def test_a_busy_kernel_keeps_both_drawn_and_typed_edits_and_claims_no_save(show):
+    editor = show("X -> Y", path="busy.json")
+    editor.connect("X", "Y", confound=True)
+    text, status = editor.text(), editor.root.locator(".cqe-status")
+    expect(text).to_have_value("X -> Y\nX <-> Y")
+    expect(status).to_have_text("Saved to busy.json")
+    with editor.notebook.kernel_held("editor._lock"):
+        editor.page.mouse.dblclick(*editor.spot(0.2, 0.2))
+        editor.name_field.fill("Drawn")
+        editor.name_field.press("Enter")
+        expect(status).to_have_text("Saving…")
+        text.fill("X -> Y -> Typed")
+        text.blur()
+    assert editor.holds("X -> Y -> Typed; Drawn")
+    expect(status).to_have_text("Saved to busy.json")
+    expect(text).to_have_value(re.compile("Drawn"))
+
+
+def test_text_with_a_mistake_outlasts_a_drag(show):
+    editor = show("X -> Y")
+    text = editor.text()
+    text.fill("X -> Y -> Z -> ")
+    expect(text).to_have_attribute("aria-invalid", "true")
+    editor.drag(editor.center("X"), editor.spot(0.2, 0.2))
+    editor.settle()
+    dragged = editor.notebook.evaluate("editor.dag.positions['X']")
+    expect(text).to_have_value("X -> Y -> Z -> ")
+    text.fill("X -> Y -> Z")
+    expect(editor.node("Z")).to_be_attached()
+    assert editor.notebook.evaluate("editor.dag.positions['X']") == dragged
+    text.fill("->")
+    editor.button("Discard this text").click()
+    expect(text).to_have_value("X -> Y -> Z")
+
+
+def test_keys_in_the_exposure_menu_change_only_what_is_chosen(show):
+    editor = show(f"{CONFOUNDED}; W -> X", adjusted="Z", outcome="Y")
+    menu = editor.root.get_by_label("Exposure", exact=True)
+    steps = menu.locator("option").all_inner_texts().index("X")
+    menu.focus()
+    editor.press(*["ArrowDown"] * (steps + 1), "ArrowUp")
+    assert editor.notebook.evaluate("editor.exposure") == []
+    editor.press("Enter")
+    roles = "editor.exposure, editor.outcome, editor.adjusted"
+    assert editor.notebook.evaluate(roles) == [["X"], ["Y"], ["Z"]]
