@@ -20,11 +20,11 @@ INTRODUCTION = (
 # Members that other files of the package call, but that are not for users.
 INTERNAL = {
     "DAG": {"arrows_from", "node", "ordered", "path_edges", "select", "without"},
-    "DagEditor": {"open", "poster"},
+    "DagEditor": {"deliver", "open", "post", "poster"},
     "Design": {"randomizer"},
     "Method": {"between", "candidates", "needs_tuning", "smooth"},
     "PotentialOutcomes": {"assigned", "require_known", "revealed", "variable", "visible"},
-    "Workbench": {"poster"},
+    "Workbench": {"deliver", "post", "poster"},
 }
 HEADING = re.compile(r"^(.+)\n-{3,}\n", re.MULTILINE)
 DEFINITION = re.compile(r"^(\w.*)\n {4}", re.MULTILINE)

@@ -44,7 +44,7 @@ def explained(error: Exception) -> str:
 class LiveWidget(anywidget.AnyWidget):
     """A widget that answers each request of the page, and leaves its picture in the notebook.
 
-    Colab and marimo drop what a thread sends. So threads ``_post`` their results, and the page
+    Colab and marimo drop what a thread sends. So threads ``post`` their results, and the page
     asks for them for as long as the widget is ``_working``.
     """
 
@@ -86,13 +86,13 @@ class LiveWidget(anywidget.AnyWidget):
         """Wait for the widget's threads to finish, and say whether they have."""
         return True
 
-    def _post(self, **traits: Any) -> None:
+    def post(self, **traits: Any) -> None:
         """Leave new values of traits for the page to collect. Any thread may call this."""
         with self._mail:
             self._posted |= traits
             self._mail.notify_all()
 
-    def _deliver(self) -> None:
+    def deliver(self) -> None:
         """Send what was posted. Call this after starting work from a cell, never from a thread."""
         with self._delivering, self.hold_sync():
             self._working = not self._idle(0)  # first, so that no later post is left behind
@@ -111,7 +111,7 @@ class LiveWidget(anywidget.AnyWidget):
             reply["refusal"] = self._refusal(error)
         finally:
             by_hand.reset(serving)
-        self._deliver()
+        self.deliver()
         self.send(reply)
 
     def _chore(self, request: dict[str, Any]) -> object:
@@ -140,7 +140,7 @@ class LiveWidget(anywidget.AnyWidget):
 
     def _catch_up(self) -> None:
         self._idle(_POSTER_WAIT)
-        self._deliver()
+        self.deliver()
 
     def _still(self) -> dict[str, str]:
         self._catch_up()

@@ -10,7 +10,7 @@ import vl_convert
 
 from cqnb.charts.style import INK
 
-_MARGIN, _TEXT_WIDTH = 16, 600
+_MARGIN, _TEXT_WIDTH, _LONGEST_SIDE = 16, 600, 1100
 _ROOT = re.compile(r"<svg[^>]*>")
 # vl-convert greys the edges of what is partly transparent, so everything is put on white.
 _PAPER = '<rect x="-100%" y="-100%" width="300%" height="300%" fill="white"/>'
@@ -41,7 +41,8 @@ class Poster:
 
     def picture(self, png: bytes) -> None:
         """Add a PNG picture."""
-        width, height = struct.unpack(">II", png[16:24])
+        size = struct.unpack(">II", png[16:24])
+        width, height = (round(side * min(1, _LONGEST_SIDE / max(size))) for side in size)
         self._parts.append(
             f'<image x="{_MARGIN}" y="{self._bottom + 6:.0f}" width="{width}" height="{height}" '
             f'href="data:image/png;base64,{b64encode(png).decode()}"/>'

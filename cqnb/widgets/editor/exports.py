@@ -10,6 +10,7 @@ from cqnb.graph import DAG, QUOTED_NAME, Path
 from cqnb.widgets.editor.document import Document
 
 _PATHS_MARKED = 50
+_LONGEST_SIDE = 4000  # pixels
 _SEPARATOR = re.compile(rf"({QUOTED_NAME})|; ")
 
 
@@ -42,14 +43,14 @@ def svg(document: Document) -> str:
     return dag.picture(_open_paths(dag)).svg
 
 
-def png(document: Document, scale: float = 2, longest_side: int = 4000) -> bytes:
-    """The same picture as a PNG."""
+def png(document: Document) -> str:
+    """The same picture as a PNG, in base 64."""
     import vl_convert
 
     picture = svg(document)
     size = ElementTree.fromstring(picture).attrib
-    scale = min(scale, longest_side / max(float(size["width"]), float(size["height"])))
-    return vl_convert.svg_to_png(picture, scale=scale)
+    scale = min(2, _LONGEST_SIDE / max(float(size["width"]), float(size["height"])))
+    return b64encode(vl_convert.svg_to_png(picture, scale=scale)).decode()
 
 
 def _open_paths(dag: DAG) -> list[Path]:
@@ -65,5 +66,5 @@ EXPORTS: dict[str, Callable[[Document], str]] = {
     "dot": lambda document: document.dag.to_dot(),
     "python": python,
     "svg": svg,
-    "png": lambda document: b64encode(png(document)).decode(),
+    "png": png,
 }

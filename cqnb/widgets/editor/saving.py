@@ -125,9 +125,7 @@ class SavedHistory:
                 self._offer_draft(drafts[1:])
 
         size = counted(len(document.dag.nodes), "node")
-        text = (
-            f"You edited this on {time.day} {time:%b at %H:%M} ({size}), outside the cell's code."
-        )
+        text = f"Your last edits ({size}, {time.day} {time:%b %H:%M}) are not in the cell's code."
         self.offers["draft"] = Offer(text, "Restore", "Discard", lambda _: document, answered)
 
     def _follow_cell(self, file: SavedFile, cell: Contents, opened: bool) -> None:

@@ -164,7 +164,7 @@ class DagEditor(LiveWidget):
         """The drawing as a still picture."""
         poster = Poster()
         poster.text("EDITOR (run the notebook to edit the graph)", size=11, color=BLUE)
-        poster.picture(exports.png(self.document, scale=1, longest_side=900))
+        poster.drawing(exports.svg(self.document))
         return poster
 
     def _depicted(self) -> object:

@@ -133,7 +133,7 @@ class Workbench(ChartWidget):
         self._follow_document()
         if not self._session.wait(timeout):
             raise TimeoutError(f"The workbench is still working after {timeout:g} seconds.")
-        self._deliver()
+        self.deliver()
         return self.fit
 
     def to_python(self) -> str:
@@ -192,17 +192,17 @@ class Workbench(ChartWidget):
         current = notes if noted is state.document else []
         self._session.change(state, " ".join(current + state.idle_signs))
         self.editor.suggestions = state.spare_columns
-        self._deliver()
+        self.deliver()
 
     def _follow_selection(self, _change: object) -> None:
         chosen = [*self.editor.selection, *(child for _, child in self.editor.selected_arrows)]
         if len(chosen) == 1:
             self._session.show(node=chosen[0])
-            self._deliver()
+            self.deliver()
 
     def _publish(self, status: dict[str, Any], panel: dict[str, Any] | None = None) -> None:
         status = status | {"tab": self._session.tab, "notice": self._session.notice}
-        self._post(_status=status, **({} if panel is None else {"_panel": panel}))
+        self.post(_status=status, **({} if panel is None else {"_panel": panel}))
 
     def _idle(self, timeout: float) -> bool:
         return self._session.wait(timeout)

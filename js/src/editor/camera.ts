@@ -76,13 +76,16 @@ export class Camera {
     return Math.ceil(scale * (bottom - top)) + MARGIN.top + MARGIN.bottom;
   }
 
-  fit(boxes: Box[]) {
+  fit(boxes: Box[], largest: number) {
     const width = this.stage.clientWidth - 2 * MARGIN.x;
     const height = this.stage.clientHeight - MARGIN.top - MARGIN.bottom;
     if (width <= 0 || height <= 0) return;
     const { left, right, top, bottom } = bounds(boxes);
-    const largest = boxes.length > 1 ? 1.1 : 1;
-    this.scale = Math.min(largest, width / (right - left), height / (bottom - top));
+    this.scale = Math.min(
+      boxes.length > 1 ? largest : 1,
+      width / (right - left),
+      height / (bottom - top),
+    );
     this.x = MARGIN.x + (width - (left + right) * this.scale) / 2;
     this.y = MARGIN.top + (height - (top + bottom) * this.scale) / 2;
     this.steered = false;

@@ -79,7 +79,7 @@ export class Canvas {
   fit() {
     const needed = `${this.camera.heightFor(this.drawing.extent)}px`;
     this.element.parentElement?.style.setProperty("--cqe-needed", needed);
-    this.camera.fit(this.drawing.extent);
+    this.camera.fit(this.drawing.extent, this.enlarged ? 1.5 : 1.1);
   }
 
   focus() {
