@@ -62,6 +62,11 @@ class Listing(Displayed, Sequence[T]):
         """Pickle the search and not its items, which a copy finds afresh."""
         return type(self), (self._title, self._search, self._empty)
 
+    @property
+    def reason(self) -> str:
+        """Why the list is empty; no text if it is not."""
+        return "" if self else self._empty
+
     def _has(self, size: int) -> bool:
         try:
             self._found.extend(islice(self._rest, max(0, size - len(self._found))))

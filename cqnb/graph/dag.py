@@ -1,8 +1,9 @@
 """The public face of a causal graph: it checks each question and hands it on."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations, islice
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 from cqnb.checks import one_of
@@ -10,16 +11,17 @@ from cqnb.errors import CqnbError
 from cqnb.graph.answers import Listing, NodeSet, given_phrase, phrase
 from cqnb.graph.drawing.layout import layout
 from cqnb.graph.drawing.picture import Picture, draw
+from cqnb.graph.drawing.tikz import tikz
 from cqnb.graph.estimands import calculus
 from cqnb.graph.estimands.identification import Estimand, identify
 from cqnb.graph.estimands.notation import Equation
-from cqnb.graph.formats import objects, reading, writing
+from cqnb.graph.formats import mermaid, objects, sources, writing
 from cqnb.graph.names import Names, as_names
-from cqnb.graph.reasoning import adjustment, paths, separators
+from cqnb.graph.reasoning import adjustment, efficiency, equivalence, paths, separators
 from cqnb.graph.reasoning.instruments import Instrument, instruments
 from cqnb.graph.reasoning.paths import Edge, Nodes, Path, Verdict
 from cqnb.graph.reasoning.separators import Independence
-from cqnb.graph.structure import Graph, Point
+from cqnb.graph.structure import Graph, Pair, Point
 
 if TYPE_CHECKING:
     import graphviz
@@ -33,39 +35,37 @@ _PATHS_DRAWN = 200
 
 
 class DAG(Graph):
-    """A causal graph, from a statement, DAGitty text or DOT. It never changes.
+    """A causal graph, from text, a file or another library's graph. It never changes.
+
+    Text may be a statement, DAGitty's, DOT, GML, Mermaid, lavaan or pasted R code.
 
     Questions take one name or a list of names. Where they need an exposure ``x`` and an
-    outcome ``y``, these default to the nodes that have those roles.
+    outcome ``y``, these default to the nodes that have those roles, and ``given`` to the
+    adjusted nodes. Selected nodes are always given, and arrows into intervened nodes are cut.
 
     >>> dag = DAG("Z -> X -> Y; X <-> Y")
     >>> dag.nodes, dag.edges, dag.confounds
     (('Z', 'X', 'Y'), (('Z', 'X'), ('X', 'Y')), (('X', 'Y'),))
     """
 
-    def __init__(self, text: str | Graph = "", latent: Names | None = ()) -> None:
-        if not isinstance(text, str | Graph):
-            raise CqnbError(
-                f"A graph is made from text such as 'X -> Y', not {type(text).__name__}. "
-                "See also DAG.from_edges and DAG.from_networkx; read a file's text first."
-            )
-        parts = text.to_dict() if isinstance(text, Graph) else reading.read(text)
+    def __init__(self, text: str | PathLike[str] | Any = "", latent: Names | None = ()) -> None:
+        parts = sources.read(text).to_dict()
         self.__setstate__(parts | {"latent": [*parts["latent"], *as_names(latent)]})
 
-    def d_separated(self, x: Names, y: Names, given: Names | None = ()) -> Verdict:
+    def d_separated(self, x: Names, y: Names, given: Names | None = None) -> Verdict:
         """Whether ``given`` blocks every path between ``x`` and ``y``; if not, an open path.
 
         >>> DAG("A -> C <- B").d_separated("A", "B", given="C")
         Are A and B d-separated given C?
           No: The path A -> C <- B is open: C is a collider and is conditioned on.
         """
-        return paths.d_separated(self, *self._question(x, y, given))
+        return paths.d_separated(self._acting, *self._conditioned(x, y, given))
 
     def paths(
         self,
         x: Names | None = None,
         y: Names | None = None,
-        given: Names | None = (),
+        given: Names | None = None,
         *,
         open_only: bool = False,
     ) -> Listing[Path]:
@@ -74,19 +74,19 @@ class DAG(Graph):
         >>> DAG("X <- Z -> Y").paths("X", "Y", given="Z")[0]
         X <- Z -> Y is blocked: Z is a fork and is conditioned on
         """
-        xs, ys, zs = self._question(x, y, given)
+        xs, ys, zs = self._conditioned(x, y, given)
         kind = "Open paths" if open_only else "Paths"
         return Listing(
             f"{kind} between {phrase(xs)} and {phrase(ys)}{given_phrase(zs)}",
-            partial(paths.paths, self, xs, ys, zs, open_only=open_only),
+            partial(paths.paths, self._acting, xs, ys, zs, open_only=open_only),
             "They are d-separated.",
         )
 
     def path_edges(
-        self, x: Names | None = None, y: Names | None = None, given: Names | None = ()
+        self, x: Names | None = None, y: Names | None = None, given: Names | None = None
     ) -> tuple[set[Edge], set[Edge]]:
         """The edges on open causal paths, and those on the 200 shortest open biasing paths."""
-        return paths.path_edges(self, *self._question(x, y, given))
+        return paths.path_edges(self._acting, *self._conditioned(x, y, given))
 
     def implied_independencies(self, *, one_per_pair: bool = False) -> Listing[Independence]:
         """Each pair of observed nodes, with each minimal observed set that separates them.
@@ -94,8 +94,11 @@ class DAG(Graph):
         >>> list(DAG("A -> B -> C").implied_independencies())
         [A ⊥ C | B]
         """
-        search = partial(separators.implied_independencies, self, one_per_pair=one_per_pair)
-        return Listing("Implied independencies", search, "No two observed nodes can be separated.")
+        search = partial(separators.implied_independencies, self._acting, one_per_pair=one_per_pair)
+        among = f" among the cases selected on {phrase(self.selected)}" if self.selected else ""
+        return Listing(
+            f"Implied independencies{among}", search, "No two observed nodes can be separated."
+        )
 
     def test_independencies(
         self,
@@ -112,11 +115,37 @@ class DAG(Graph):
         """
         from cqnb.graph.data.independence import independence_tests
 
-        return independence_tests(self, data, alpha, one_per_pair, counts, kinds)
+        return independence_tests(self._acting, data, alpha, one_per_pair, counts, kinds)
 
     def markov_blanket(self, node: str) -> NodeSet:
         """The observed nodes that hold all that the others can tell about a node."""
-        return separators.markov_blanket(self, self.node(node))
+        return separators.markov_blanket(self._acting, self.node(node))
+
+    def equivalence_class(self) -> Listing[Self]:
+        """The graphs that imply the same independencies, and differ only by reversed arrows.
+
+        Confounds, and the arrows at latent and selected nodes, stay as they are.
+
+        >>> list(DAG("A -> B -> C").equivalence_class())
+        [DAG('A -> B -> C'), DAG('B -> A; B -> C'), DAG('C -> B -> A')]
+        """
+        return Listing("Markov equivalent graphs", partial(equivalence.members, self._acting), "")
+
+    def reversible_edges(self) -> tuple[Pair, ...]:
+        """The arrows that point the other way in some graph of the ``equivalence_class``.
+
+        >>> DAG("A -> B -> C <- D").reversible_edges()
+        (('A', 'B'),)
+        """
+        return equivalence.reversible_edges(self._acting)
+
+    def is_equivalent(self, other: "DAG | str") -> bool:
+        """Whether another graph implies the same independencies among the same observed nodes.
+
+        >>> DAG("A -> B <- C").is_equivalent("A <-> B <-> C")
+        True
+        """
+        return equivalence.are_equivalent(self._acting, DAG(other)._acting)
 
     def adjustment_sets(
         self,
@@ -134,13 +163,26 @@ class DAG(Graph):
         >>> list(DAG("X <- A -> B -> Y <- X").adjustment_sets("X", "Y"))
         [{A}, {B}]
         """
-        xs, ys, held = self._question(x, y, include)
-        effect = one_of("effect", effect, adjustment.EFFECTS)
+        xs, ys, held = self._effect(x, y, include)
+        effect = self._kind_of_effect(effect)
+        asked = self._acting, xs, ys, effect, held, self.select(exclude)
         return Listing(
             f"Minimal adjustment sets for the {effect} effect of {phrase(xs)} on {phrase(ys)}",
-            partial(adjustment.adjustment_sets, self, xs, ys, effect, held, self.select(exclude)),
-            "No set of observed nodes removes the bias.",
+            partial(adjustment.adjustment_sets, *asked),
+            adjustment.why_no_set(*asked),
         )
+
+    def efficient_adjustment_set(
+        self, x: Names | None = None, y: Names | None = None
+    ) -> NodeSet | None:
+        """The adjustment set that estimates the total effect with the least variance.
+
+        None if there is no adjustment set, or if hidden causes leave none that is sure to be best.
+
+        >>> DAG("X <- A -> B -> Y <- X; C -> Y").efficient_adjustment_set("X", "Y")
+        {B, C}
+        """
+        return efficiency.efficient_set(self._acting, *self._effect(x, y))
 
     def is_adjustment_set(
         self,
@@ -150,16 +192,17 @@ class DAG(Graph):
         effect: str = "total",
     ) -> Verdict:
         """Whether adjusting for ``given`` (by default the adjusted nodes) identifies the effect."""
-        xs, ys, zs = self._question(x, y, self.adjusted if given is None else given)
-        effect = one_of("effect", effect, adjustment.EFFECTS)
-        return adjustment.is_adjustment_set(self, xs, ys, zs, effect)
+        xs, ys = self._effect(x, y)
+        *_, zs = self._question(xs, ys, self._given(xs, ys, given))
+        return adjustment.is_adjustment_set(self._acting, xs, ys, zs, self._kind_of_effect(effect))
 
     def front_door_sets(self, x: Names | None = None, y: Names | None = None) -> Listing[NodeSet]:
         """The minimal sets that carry the whole effect and meet the front-door criterion."""
         xs, ys = self._question(x, y)
+        self._refuse_selection("Front-door sets")
         return Listing(
             f"Minimal front-door sets for the effect of {phrase(xs)} on {phrase(ys)}",
-            partial(adjustment.front_door_sets, self, xs, ys),
+            partial(adjustment.front_door_sets, self._acting, xs, ys),
             "No set of observed nodes carries the whole effect and is free of confounding.",
         )
 
@@ -170,11 +213,12 @@ class DAG(Graph):
         [Z given W]
         """
         xs, ys = self._question(x, y)
+        self._refuse_selection("Instruments")
         if len(xs + ys) > 2:
             raise CqnbError("Instruments need one exposure and one outcome. Name one of each.")
         return Listing(
             f"Instruments for the effect of {phrase(xs)} on {phrase(ys)}",
-            partial(instruments, self, *xs, *ys),
+            partial(instruments, self._acting, *xs, *ys),
             "No observed node is linked to the outcome through the exposure alone.",
         )
 
@@ -208,7 +252,9 @@ class DAG(Graph):
           Yes: With the arrows out of X removed, X and Y are d-separated.
         """
         number = int(one_of("rule", rule, ["1", "2", "3"]))
-        return calculus.do_rule(self, number, *self._question(y, z, do, given))
+        ys, zs, forced, seen = self._question(y, z, do, given)
+        seen = self.ordered({*seen, *self.selected}.difference(ys, zs, forced))
+        return calculus.do_rule(self._acting, number, ys, zs, forced, seen)
 
     def identify(
         self, x: Names | None = None, y: Names | None = None, given: Names | None = ()
@@ -218,7 +264,44 @@ class DAG(Graph):
         >>> print(DAG("X -> M -> Y; X <-> Y").identify("X", "Y"))
         P(Y | do(X)) = Σ_{M} P(M | X) Σ_{X'} P(Y | X', M) P(X')
         """
-        return identify(self, *self._question(x, y, given))
+        return identify(self._acting, *self._effect(x, y, given))
+
+    @cached_property
+    def _acting(self) -> Self:
+        """The graph that questions are put to: interventions have cut their arrows."""
+        return self.cut(into=self.intervened) if self.intervened else self
+
+    def _given(self, xs: Nodes, ys: Nodes, given: Names | None) -> Names:
+        """The nodes named, or else the adjusted ones that the question is not about."""
+        return set(self.adjusted).difference(xs, ys) if given is None else given
+
+    def _conditioned(self, x: Names | None, y: Names | None, given: Names | None) -> list[Nodes]:
+        """A question about paths, in which the selected nodes are given too."""
+        xs, ys = self._question(x, y)
+        *_, zs = self._question(xs, ys, self._given(xs, ys, given))
+        return [xs, ys, self.ordered({*zs, *self.selected}.difference(xs, ys))]
+
+    def _effect(self, x: Names | None, y: Names | None, *more: Names | None) -> list[Nodes]:
+        """A question about an effect, whose two ends must vary in the data."""
+        xs, ys, *others = self._question(x, y, *more)
+        if fixed := self.ordered(set(self.selected).intersection(xs + ys)):
+            raise CqnbError(
+                f"{phrase(fixed)} is selected, so it has one value in the data. "
+                "Ask about other nodes, or remove the mark."
+            )
+        return [xs, ys, *others]
+
+    def _kind_of_effect(self, effect: str) -> str:
+        if (effect := one_of("effect", effect, adjustment.EFFECTS)) == "direct":
+            self._refuse_selection("Sets for a direct effect")
+        return effect
+
+    def _refuse_selection(self, sought: str) -> None:
+        if self.selected:
+            raise CqnbError(
+                f"{sought} are not sought when cases are selected on {phrase(self.selected)}. "
+                "For data on the whole population, ask dag.replace(selected=[])."
+            )
 
     def _question(self, x: Names | None, y: Names | None, *more: Names | None) -> list[Nodes]:
         """Check the sets of nodes in a question: two that are needed, then any others."""
@@ -239,7 +322,7 @@ class DAG(Graph):
         self,
         paths: Path | Iterable[Path] | None = (),
         *,
-        given: Names = (),
+        given: Names | None = None,
         do: Names = (),
         title: str = "",
     ) -> Picture:
@@ -249,6 +332,8 @@ class DAG(Graph):
             raise CqnbError("The paths to draw must come from dag.paths(...) or an answer's .path.")
         if len(shown) > _PATHS_DRAWN:
             title = f"{title} (Only the first {_PATHS_DRAWN} paths are marked.)".strip()
+        if given is None:
+            given = () if shown else self.adjusted  # paths know what they were given
         return draw(self, shown[:_PATHS_DRAWN], self.select(given), self.select(do), title)
 
     @property
@@ -264,6 +349,14 @@ class DAG(Graph):
         """The graph as DOT, with roles and positions."""
         return writing.dot(self)
 
+    def to_mermaid(self) -> str:
+        """The graph as a Mermaid flowchart, with roles as classes."""
+        return mermaid.write(self)
+
+    def to_tikz(self) -> str:
+        """The graph as a ``tikzpicture`` for LaTeX. It needs only the package ``tikz``."""
+        return tikz(self)
+
     def to_graphviz(self) -> "graphviz.Digraph":
         """The graph as a ``graphviz.Digraph``."""
         return objects.to_graphviz(self)
@@ -274,8 +367,8 @@ class DAG(Graph):
 
     @classmethod
     def from_networkx(cls, graph: "networkx.DiGraph") -> Self:
-        """Read a networkx DiGraph, with any attributes that ``to_networkx`` writes."""
-        return cls.from_edges(**objects.from_networkx(graph))
+        """Read a networkx DiGraph, with the marks of ``to_networkx``, Graphviz, DoWhy or pgmpy."""
+        return cls(objects.from_networkx(graph))
 
     @property
     def _is_small(self) -> bool:

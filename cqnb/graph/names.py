@@ -10,8 +10,8 @@ from cqnb.errors import CqnbError
 Names: TypeAlias = str | Iterable[str]
 
 # \w leaves out combining marks, without which many scripts cannot spell a word.
-_LETTER = r"[\w\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0971-\u0ecd\u3099\u309a]"
-BARE_NAME = rf"{_LETTER}+(?:\.{_LETTER}+)*"
+LETTER = r"[\w\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0971-\u0ecd\u3099\u309a]"
+BARE_NAME = rf"{LETTER}+(?:\.{LETTER}+)*"
 QUOTED_NAME = (
     r'"(?:[^"\\]|\\[\s\S])*"'
     r"|`(?:[^`\\\n]|\\.)*`"

@@ -5,19 +5,22 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, combinations, product
 from types import MappingProxyType
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 from cqnb.errors import CqnbError, LimitError, unknown
 from cqnb.graph.names import Names, as_name, as_names, quote
 
+T = TypeVar("T")
 Pair: TypeAlias = tuple[str, str]
 Point: TypeAlias = tuple[float, float]
 Links: TypeAlias = Mapping[str, Sequence[str]]
+Attributes: TypeAlias = Mapping[str, Mapping[str, str | bool]]  # True for a flag
 
-ROLES = ("exposure", "outcome", "adjusted", "latent", "intervened")
+ROLES = ("exposure", "outcome", "adjusted", "latent", "intervened", "selected")
 MAX_EDGES = 500_000
 
-_PARTS = ("nodes", "edges", "confounds", *ROLES, "positions")
+_PARTS = ("nodes", "edges", "confounds", *ROLES, "positions", "attributes")
+_RARE_PARTS = ("selected", "attributes")
 
 
 class CycleError(CqnbError):
@@ -64,8 +67,8 @@ class Wiring:
 class Graph(Wiring):
     """An acyclic graph of arrows and confounds. ``cqnb.DAG`` adds text formats and reasoning.
 
-    Two graphs are equal when their nodes, arrows, confounds and latent nodes are.
-    The other roles and the positions are annotations.
+    Two graphs are equal when their nodes, arrows, confounds, latent and selected nodes are.
+    The other roles, the positions and the custom attributes are annotations.
     """
 
     nodes: tuple[str, ...]
@@ -76,7 +79,9 @@ class Graph(Wiring):
     outcome: tuple[str, ...]
     adjusted: tuple[str, ...]
     intervened: tuple[str, ...]
+    selected: tuple[str, ...]  # the data hold only the cases with one value of each of these
     positions: Mapping[str, Point]
+    attributes: Attributes  # custom ones, by the node or edge as a statement writes it
     rank: Mapping[str, int]  # each node's place in ``nodes``
 
     @classmethod
@@ -91,18 +96,33 @@ class Graph(Wiring):
         outcome: Names = (),
         adjusted: Names = (),
         intervened: Names = (),
+        selected: Names = (),
         positions: Mapping[str, Sequence[float]] | None = None,
+        attributes: Attributes | None = None,
     ) -> Self:
         """Build a graph from (parent, child) pairs, confounded pairs and any lone nodes."""
         graph = cls.__new__(cls)
         graph._connect(as_names(nodes), set(map(_pair, edges)), set(map(_pair, confounds)))
-        marks = zip(ROLES, (exposure, outcome, adjusted, latent, intervened), strict=True)
+        selected = graph.select(selected)
+        latent = set(graph.select(latent)).difference(selected)  # its value is known
+        holders = (exposure, outcome, adjusted, latent, intervened, selected)
+        marks = zip(ROLES, holders, strict=True)
         points = {graph.node(name): _point(name, at) for name, at in (positions or {}).items()}
         vars(graph).update(
             {role: graph.select(names) for role, names in marks},
             positions=MappingProxyType({node: points[node] for node in graph.ordered(points)}),
+            attributes=MappingProxyType(graph._attributes_among(attributes or {})),
         )
         return graph
+
+    def _attributes_among(self, attributes: Attributes) -> Attributes:
+        """The attributes of the nodes and edges that this graph has."""
+        keys = (item_key(*item) for item in self._items()) if attributes else ()
+        return {key: MappingProxyType(dict(attributes[key])) for key in keys if attributes.get(key)}
+
+    def _items(self) -> list[tuple[Sequence[str], str]]:
+        arrows = [(pair, "->") for pair in self.edges] + [(pair, "<->") for pair in self.confounds]
+        return [*(([node], "") for node in self.nodes), *arrows]
 
     def _connect(self, lone: list[str], edges: set[Pair], confounds: set[Pair]) -> None:
         check_size(len(edges) + len(confounds))
@@ -127,13 +147,35 @@ class Graph(Wiring):
 
     def to_dict(self) -> dict[str, Any]:
         """Every part of the graph, ready for JSON and for ``from_edges(**parts)``."""
-        return {part: getattr(self, part) for part in _PARTS} | {"positions": dict(self.positions)}
+        parts = {part: getattr(self, part) for part in _PARTS}
+        parts["positions"] = dict(self.positions)
+        parts["attributes"] = {key: dict(own) for key, own in self.attributes.items()}
+        return {part: value for part, value in parts.items() if value or part not in _RARE_PARTS}
 
     def replace(self, **parts: Any) -> Self:
         """A copy with other ``edges``, ``confounds``, ``nodes``, roles or ``positions``."""
         if strange := parts.keys() - _PARTS:
             raise CqnbError(unknown("part of a graph called", min(strange), _PARTS))
         return self.from_edges(**self.to_dict() | parts)
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """A copy in which some nodes have new names, and keep their edges, roles and places."""
+        now = {node: node for node in self.nodes}
+        now |= {self.node(old): as_name(new) for old, new in names.items()}
+        if len(set(now.values())) < len(now):
+            raise CqnbError("Two nodes would have the same name. Give each its own.")
+        return self.from_edges(
+            [(now[a], now[b]) for a, b in self.edges],
+            [(now[a], now[b]) for a, b in self.confounds],
+            now.values(),
+            positions={now[node]: at for node, at in self.positions.items()},
+            attributes={
+                item_key([now[end] for end in ends], arrow): own
+                for ends, arrow in self._items()
+                if (own := self.attributes.get(item_key(ends, arrow)))
+            },
+            **{role: [now[node] for node in getattr(self, role)] for role in ROLES},
+        )
 
     def subgraph(self, nodes: Names) -> Self:
         """A copy with only these nodes, and the edges among them."""
@@ -143,6 +185,7 @@ class Graph(Wiring):
             filter(kept.issuperset, self.confounds),
             kept,
             positions={node: at for node, at in self.positions.items() if node in kept},
+            attributes=self.attributes,
             **{role: kept.intersection(getattr(self, role)) for role in ROLES},
         )
 
@@ -182,6 +225,11 @@ class Graph(Wiring):
         """The nodes that are not latent."""
         return self.ordered(self.rank.keys() - self.latent)
 
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        """The nodes that can vary in the data: those neither latent nor selected."""
+        return self.ordered(set(self.observed).difference(self.selected))
+
     def parents(self, node: str) -> tuple[str, ...]:
         """The direct causes of a node, in node order."""
         return tuple(self.parents_of[self.node(node)])
@@ -216,7 +264,7 @@ class Graph(Wiring):
 
     @cached_property
     def _identity(self) -> tuple[object, ...]:
-        return self.nodes, self.edges, self.confounds, self.latent
+        return self.nodes, self.edges, self.confounds, self.latent, self.selected
 
     def __eq__(self, other: object) -> bool:
         return self._identity == other._identity if isinstance(other, Graph) else NotImplemented
@@ -237,7 +285,12 @@ class Graph(Wiring):
         vars(self).update(vars(self.from_edges(**parts)))
 
 
-def reach(links: Links, start: Iterable[str], avoid: Collection[str] = ()) -> set[str]:
+def item_key(ends: Sequence[str], arrow: str = "") -> str:
+    """A node or an edge as a statement writes it, which is its key in ``attributes``."""
+    return f" {arrow} ".join(map(quote, sorted(ends) if arrow == "<->" else ends))
+
+
+def reach(links: Mapping[T, Sequence[T]], start: Iterable[T], avoid: Collection[T] = ()) -> set[T]:
     """The start nodes and all that ``links`` lead to from them, never entering ``avoid``."""
     found = set(start)
     queue = list(found)

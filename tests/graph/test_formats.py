@@ -77,7 +77,8 @@ def test_parts_and_their_order():
         ('"a -> b', 1, 1, "Close the quote"),
         ("U -> Y [latent]", 1, 9, "Only a node"),
         ("dag {\r\n  X [exposur]\r\n}", 2, 6, "Did you mean 'exposure'"),
-        ("dag { S [selected] }", 1, 10, "Selection"),
+        ("dag { U [latnet] }", 1, 10, "Did you mean 'latent'"),
+        ("dag { U [observed=maybe] }", 1, 10, "true or false"),
         ('dag { X [pos="1"] }', 1, 10, "two numbers"),
         ('dag { X [pos="1e999,1"] }', 1, 10, "two numbers"),
         ("dag { a -- b }", 1, 9, "needs a direction"),
@@ -155,8 +156,10 @@ def assert_round_trips(names):
         assert twin.to_dict() == dag.to_dict()
     assert DAG.from_networkx(dag.to_networkx()).to_dict() == dag.to_dict()
     assert DAG(dag.statement).to_dict() == dag.replace(positions={}).to_dict()
+    assert DAG(dag.to_mermaid()).to_dict() == dag.replace(positions={}).to_dict()
     outside = pygraphviz.AGraph(string=dag.to_dot())
     assert (len(outside), len(outside.edges())) == (len(names), len(dag.edges + dag.confounds))
+    assert DAG(nx.nx_agraph.from_agraph(outside)).to_dict() == dag.to_dict()
 
 
 def test_dagitty_text_is_written_as_dagitty_reads_it():

@@ -52,4 +52,5 @@ def test_text(name, saved):
     assert sorted(map(list, dag.edges)) == expected["edges"]
     assert sorted(map(list, dag.confounds)) == expected["bidirected"]
     assert {role: sorted(getattr(dag, role)) for role in expected["roles"]} == expected["roles"]
-    assert {node: list(at) for node, at in dag.positions.items()} == expected["positions"]
+    down = -1 if name.endswith(".dot") else 1  # Graphviz's y grows upwards
+    assert {node: [x, down * y] for node, (x, y) in dag.positions.items()} == expected["positions"]

@@ -1,7 +1,7 @@
 """A picture of a graph: which paths, nodes and arrows stand out, and how."""
 
 from base64 import b64encode
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path as FilePath
@@ -29,7 +29,7 @@ from cqnb.graph.drawing.layout import (
     layout,
     node_size,
 )
-from cqnb.graph.reasoning.paths import Edge, Nodes, Path
+from cqnb.graph.reasoning.paths import Edge, Nodes, Path, under
 from cqnb.graph.structure import Graph
 
 MAX_DRAWN = 5000
@@ -71,7 +71,7 @@ class Picture:
 
 
 def draw(
-    graph: Graph, paths: Iterable[Path] = (), given: Nodes = (), do: Nodes = (), title: str = ""
+    graph: Graph, paths: Sequence[Path], given: Nodes, do: Nodes = (), title: str = ""
 ) -> Picture:
     """Draw a graph, marking paths, conditioned nodes and the arrows that interventions cut."""
     if len(graph.nodes) + len(graph.edges) + len(graph.confounds) > MAX_DRAWN:
@@ -79,9 +79,11 @@ def draw(
             f"A picture holds at most {MAX_DRAWN:,} nodes and edges. "
             "Draw a part, with dag.subgraph(nodes)."
         )
-    paths = sorted(paths, key=lambda path: (path.is_open, not path.is_causal))
-    conditioned = {*(given or graph.adjusted), *(node for path in paths for node in path.given)}
+    conditioned = {*given, *graph.selected, *(node for path in paths for node in path.given)}
     forced = {*do, *graph.intervened}
+    # Each path is judged by what the picture shows as given, so that the two cannot disagree.
+    paths = [under(graph, path, _apart_from_ends(conditioned, path)) for path in paths]
+    paths.sort(key=lambda path: (path.is_open, not path.is_causal))
     labels = {node: f"do({node})" if node in forced else node for node in graph.nodes}
     boxes = {}
     for node, at in layout(graph).items():
@@ -90,7 +92,7 @@ def draw(
 
     canvas = Canvas()
     styles = _edge_styles(graph, paths, forced)
-    for edge, curve in _curves(graph, boxes).items():
+    for edge, curve in curves(graph, boxes).items():
         a, arrow, b = edge
         canvas.edge(curve, boxes[a], boxes[b], styles.get(edge, PLAIN), both_ways=arrow == "<->")
     notes = _notes(graph, paths, conditioned)
@@ -101,6 +103,10 @@ def draw(
     canvas.legend([style for style in (CAUSAL, BIASING, BLOCKED, CUT) if style in styles.values()])
     canvas.title(title)
     return Picture(canvas.finish(f"Causal graph of {', '.join(graph.nodes[:30])}"))
+
+
+def _apart_from_ends(nodes: set[str], path: Path) -> Nodes:
+    return tuple(sorted(nodes - {path.nodes[0], path.nodes[-1]}))
 
 
 def _edge_styles(graph: Graph, paths: list[Path], forced: set[str]) -> dict[Edge, LineStyle]:
@@ -121,17 +127,19 @@ def _notes(graph: Graph, paths: list[Path], conditioned: set[str]) -> dict[str, 
         "exposure": set(graph.exposure),
         "outcome": set(graph.outcome),
         "latent": set(graph.latent),
-        "given": conditioned,
+        "selected": set(graph.selected),
+        "given": conditioned.difference(graph.selected),
         "blocks": {junction.node for junction in junctions if junction.blocks},
         "opens": {junction.opened_by for junction in opened},
     }
     return {node: [word for word in groups if node in groups[word]] for node in graph.nodes}
 
 
-def _curves(graph: Graph, boxes: dict[str, Box]) -> dict[Edge, Bezier]:
+def curves(graph: Graph, boxes: dict[str, Box]) -> dict[Edge, Bezier]:
+    """The course of each edge from centre to centre, bent round the nodes in its way."""
     middle = sum(box.center for box in boxes.values()) / max(1, len(boxes))
     edges = [(a, "->", b) for a, b in graph.edges] + [(a, "<->", b) for a, b in graph.confounds]
-    curves: dict[Edge, Bezier] = {}
+    found: dict[Edge, Bezier] = {}
     for a, arrow, b in edges:
         start, end = boxes[a].center, boxes[b].center
         nearby = boxes.items() if len(boxes) <= _ROUTED_NODES else ()
@@ -143,7 +151,7 @@ def _curves(graph: Graph, boxes: dict[str, Box]) -> dict[Edge, Bezier]:
         if arrow == "<->":
             least = 20 + min(40, 0.12 * abs(end - start))
             bends = [side * (least + more) for more in (0, 22, 50) for side in (outward, -outward)]
-            twin = curves.get((a, "->", b)) or curves.get((b, "->", a))
+            twin = found.get((a, "->", b)) or found.get((b, "->", a))
             others += [Box(twin.at(0.5), 14, 14, 7)] if twin else []
-        curves[a, arrow, b] = route(start, end, bends if arrow == "<->" else [0, *bends], others)
-    return curves
+        found[a, arrow, b] = route(start, end, bends if arrow == "<->" else [0, *bends], others)
+    return found

@@ -5,7 +5,7 @@ and Pearl 2006), and needs only the graph. The formula is written on request.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +14,15 @@ from cqnb.errors import CqnbError, LimitError
 from cqnb.graph.answers import Answer, NodeSet, phrase
 from cqnb.graph.estimands.algebra import Factor, Formula, Term, bounded, product, total
 from cqnb.graph.estimands.notation import Equation
-from cqnb.graph.reasoning.adjustment import adjustment_sets, front_door_sets
-from cqnb.graph.reasoning.paths import Nodes, open_path
+from cqnb.graph.reasoning.adjustment import (
+    adjustment_sets,
+    back_door_graph,
+    front_door_sets,
+    selection_path,
+    why_selection_biases,
+)
+from cqnb.graph.reasoning.paths import Nodes, connected, open_path
+from cqnb.graph.reasoning.separators import separators
 from cqnb.graph.structure import Graph, reach, reach_within
 
 if TYPE_CHECKING:
@@ -94,6 +101,8 @@ def identify(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> Estimand:
     """Identify P(ys | do(xs), given), by a textbook formula where one applies."""
     if hidden := graph.ordered(set(graph.latent).intersection(xs + ys + given)):
         raise CqnbError(f"{phrase(hidden)} is latent. Ask about observed nodes only.")
+    if graph.selected:
+        return _under_selection(graph, xs, ys, given)
     target = Term(ys, given, xs)
     question = f"Is {str(Equation(target, Formula())).removesuffix(' = 1')} identified?"
 
@@ -133,6 +142,34 @@ def identify(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> Estimand:
     reason = "The effect splits into parts, each of which can be freed of its confounders."
     formula = partial(_general, graph, target, seen, descents)
     return found("ID algorithm", reason, formula)
+
+
+def _under_selection(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> Estimand:
+    """The population's effect from the selected cases alone. What is not settled is refused."""
+    whole = replace(identify(graph.replace(selected=()), xs, ys, given), _nodes=graph.variables)
+    involved = reach(graph.parents_of, xs + ys + given)
+    if not whole or not connected(graph, graph.selected, involved, ()):
+        return whole
+    path = selection_path(graph, xs, ys, given)
+    if path and not given:  # Correa, Tian and Bareinboim (2019) prove that no formula exists
+        return Estimand(whole.question, False, why_selection_biases(path), whole.target)
+    if not path and reach(graph.children_of, xs).isdisjoint(given):
+        wiring, forbidden = back_door_graph(graph, xs, ys, "total")
+        held = graph.ordered({*given, *graph.selected})
+        for covariates in separators(wiring, xs, ys, {*forbidden, *graph.latent}, held):
+            if forbidden.isdisjoint(covariates):
+                zs = graph.ordered(covariates.difference(held))
+                reason = (
+                    f"Adjusting for {phrase(zs) if zs else 'nothing'} blocks every back door, and "
+                    f"the cases selected on {phrase(graph.selected)} show the population's effect."
+                )
+                formula = partial(_back_door, xs, ys, zs, given)
+                return replace(whole, reason=reason, method="back door", _formula=formula)
+    raise CqnbError(
+        f"No adjustment recovers this effect from cases selected on {phrase(graph.selected)}, and "
+        "other formulas are not sought under selection. For data on the whole population, "
+        "ask dag.replace(selected=[])."
+    )
 
 
 def _back_door(xs: Nodes, ys: Nodes, zs: Nodes, given: Nodes) -> Factor:

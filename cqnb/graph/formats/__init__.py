@@ -1,1 +1,1 @@
-"""Graphs as text (statements, DAGitty and DOT) and as other libraries' objects."""
+"""Graphs as text, as files and as other libraries' objects. ``sources`` picks the reader."""

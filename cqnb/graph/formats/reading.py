@@ -1,33 +1,28 @@
 """The meaning of a statement, DAGitty text or DOT. What is not understood is refused."""
 
+import difflib
 import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn
 
 from lark import Token, Tree
 
-from cqnb.errors import LimitError, ParseError, unknown
-from cqnb.graph.formats.syntax import clean, parse
+from cqnb.errors import CqnbError, LimitError, ParseError, unknown
+from cqnb.graph.formats import marks
+from cqnb.graph.formats.draft import Draft
+from cqnb.graph.formats.syntax import parse
 from cqnb.graph.names import unquote
-from cqnb.graph.structure import ROLES, Pair, Point, check_size
+from cqnb.graph.structure import ROLES, Graph, check_size, item_key
 
 MAX_NESTING = 50
 
-_ROLE_OF = {
-    **{role: role for role in ROLES},
-    **dict.fromkeys(["e", "source"], "exposure"),
-    **dict.fromkeys(["o", "target"], "outcome"),
-    **dict.fromkeys(["u", "l", "unobserved"], "latent"),
-    "a": "adjusted",
-}
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_DECORATIONS = {"label", "beta", "eps", "lb", "ub", "color", "shape", "style"}
 _DOT_KEYWORDS = {"node", "edge", "graph", "digraph", "subgraph", "strict"}
 _ARROWS = {"→": "->", "←": "<-", "↔": "<->"}
-_DIRECTIONS = {"forward": "->", "back": "<-", "both": "<->", "none": "--"}
-_COORDINATE = r"\s*([-+]?(?:\d{1,9}(?:\.\d*)?|\.\d+)(?:[eE](?:-\d+|\+?0?\d))?)\s*"
-_POSITION = re.compile(f"{_COORDINATE},{_COORDINATE}!?")
+_MISSPELT = 0.82  # a flag this like a role's name is a slip, and not a custom attribute
 
 
 class _Attribute(NamedTuple):
@@ -38,28 +33,22 @@ class _Attribute(NamedTuple):
 _Attributes = dict[str, _Attribute]
 
 
-def read(text: str) -> dict[str, Any]:
-    """Return the arguments of ``Graph.from_edges`` that the text describes."""
-    text = clean(text)
+def read(text: str) -> Graph:
+    """The graph that the text describes."""
     dialect, tree = parse(text)
     reader = _Reader(text, dialect)
     if dialect == "statement":
         reader.check_separated(tree.children)
     body = tree if dialect == "statement" else tree.children[0]
     reader.items(body.children, {"node": {}, "edge": {}}, depth=0)
-    parts = ("nodes", "edges", "confounds", "positions")
-    return {part: getattr(reader, part) for part in parts} | reader.roles
+    return reader.draft.graph()
 
 
 @dataclass
 class _Reader:
     text: str
     dialect: str
-    nodes: set[str] = field(default_factory=set)
-    edges: list[Pair] = field(default_factory=list)
-    confounds: list[Pair] = field(default_factory=list)
-    positions: dict[str, Point] = field(default_factory=dict)
-    roles: dict[str, set[str]] = field(default_factory=lambda: {role: set() for role in ROLES})
+    draft: Draft = field(default_factory=Draft)
     subgraphs: dict[str, set[str]] = field(default_factory=dict)
     recalled: int = 0  # nodes brought in by naming a subgraph again, which count as edges do
 
@@ -69,6 +58,24 @@ class _Reader:
 
     def refuse(self, reason: str, where: Tree | Token) -> NoReturn:
         raise ParseError(reason, self.text, _outermost(where, 0).start_pos or 0)
+
+    @contextmanager
+    def pointing_at(self, where: Token) -> Iterator[None]:
+        """Give a place in the text to what the block refuses."""
+        try:
+            yield
+        except LimitError:
+            raise
+        except CqnbError as error:
+            self.refuse(str(error), where)
+
+    def unquote(self, token: str) -> str:
+        """Between the double quotes of DAGitty and DOT, a backslash is mostly just that."""
+        if self.dialect == "statement" or not token.startswith('"'):
+            return unquote(token)
+        escapes = {'\\"': '"', "\\\n": ""}
+        text = re.sub(r"\\[\s\S]", lambda pair: escapes.get(pair[0], pair[0]), token[1:-1])
+        return unicodedata.normalize("NFC", text)
 
     def check_separated(self, items: list[Any]) -> None:
         """Two items on one line are most likely one name with a space in it."""
@@ -94,11 +101,14 @@ class _Reader:
             if item.data == "setting":
                 if not self.is_dot and item.children[0] != "bb":
                     self.refuse("A graph has no = sign. Write X -> Y to say that X causes Y.", item)
+                self.describe(self.attributes([item]))
                 continue
             parts, attributes = self.split(item)
             scope = parts[0].lower() if len(parts) == 1 and isinstance(parts[0], Token) else ""
             if self.is_dot and scope in ("node", "edge", "graph") and parts != item.children:
                 defaults[scope] = defaults.get(scope, {}) | attributes
+                if scope == "graph":
+                    self.describe(attributes)
             elif not (self.dialect == "dag" and scope == "graph" and "bb" in attributes):
                 mentioned |= self.chain(parts, attributes, defaults, depth)
         return mentioned
@@ -108,13 +118,27 @@ class _Reader:
         *parts, last = chain.children
         if not (isinstance(last, Tree) and last.data == "attributes"):
             return chain.children, {}
+        return parts, self.attributes([pair for pair in last.children if isinstance(pair, Tree)])
+
+    def attributes(self, pairs: list[Any]) -> _Attributes:
         found = {}
-        pairs: list[Any] = [pair.children for pair in last.children if isinstance(pair, Tree)]
-        for key, *value in pairs:
-            attribute = _Attribute(key, "".join(map(unquote, value)) if value else None)
-            if self.matters(name := unquote(key).lower(), attribute):
-                found[name] = attribute
-        return parts, found
+        for key, *value in (pair.children for pair in pairs):
+            name = self.unquote(key).lower()
+            if not value and name not in marks.FLAGS:
+                self.check_flag(name, key)
+            found[name] = _Attribute(key, "".join(map(self.unquote, value)) if value else None)
+        return found
+
+    def check_flag(self, name: str, key: Token) -> None:
+        """A role that is misspelt must not pass for a custom attribute, and so be lost."""
+        if self.is_dot or difflib.get_close_matches(name[:50], marks.ROLE_OF, cutoff=_MISSPELT):
+            self.refuse(unknown("attribute", name, [*ROLES, "unobserved", "pos"]), key)
+
+    def describe(self, attributes: _Attributes) -> None:
+        """Read the whole graph's attributes, among which networkx leaves the confounds."""
+        if confounds := attributes.get("confounds"):
+            with self.pointing_at(confounds.key):
+                self.draft.confounds += marks.confounds(confounds.value)
 
     def chain(
         self, parts: list[Any], own: _Attributes, defaults: dict[str, _Attributes], depth: int
@@ -123,17 +147,17 @@ class _Reader:
         ends = [self.end(part, defaults, depth, lists_allowed) for part in parts[::2]]
         if len(ends) == 1:
             if own and not (self.is_dot and getattr(parts[0], "data", None) == "group"):
-                self.mark(ends[0], own)
+                for node in ends[0]:
+                    self.mark(node, own)
             return ends[0]
         for key, attribute in own.items():
-            if key in _ROLE_OF:
-                reason = f"Only a node can be {_ROLE_OF[key]}. Mark it alone, as in U [{key}]."
+            if key in marks.ROLE_OF or (attribute.value is None and key in marks.FLAGS):
+                reason = f"Only a node can be {marks.FLAGS[key]}. Mark it alone, as in U [{key}]."
                 self.refuse(reason, attribute.key)
+        custom = self.custom({key: one for key, one in own.items() if key not in ("pos", "dir")})
         for left, arrow, right in zip(ends, parts[1::2], ends[1:], strict=False):
-            check_size(len(self.edges) + len(self.confounds) + len(left) * len(right))
-            direction = self.direction(arrow, defaults["edge"] | own)
-            pairs = product(right, left) if direction == "<-" else product(left, right)
-            (self.confounds if direction == "<->" else self.edges).extend(pairs)
+            with self.pointing_at(arrow):
+                self.draft.link(left, self.direction(arrow, defaults["edge"] | own), right, custom)
         return set().union(*ends)
 
     def end(
@@ -146,7 +170,7 @@ class _Reader:
             inner = self.items(part.children, defaults, depth + 1)
             if getattr(title := part.children[1], "type", None) == "NAME":
                 # In DOT, a subgraph that is named again keeps its earlier nodes.
-                members = self.subgraphs.setdefault(unquote(title), set())
+                members = self.subgraphs.setdefault(self.unquote(title), set())
                 self.recalled += len(members)
                 check_size(self.recalled)
                 members |= inner
@@ -166,57 +190,41 @@ class _Reader:
             self.refuse(f"{token} is a keyword in DOT. Put it in quotes to name a node.", token)
         if self.dialect == "statement" and "." in (token[0], token[-1]):
             self.refuse("A name that starts or ends with a dot needs quotes.", token)
-        name = unquote(token.value)
-        if name not in self.nodes:
+        name = self.unquote(token.value)
+        if name not in self.draft.nodes:
             if not name.strip():
                 self.refuse("A node's name cannot be blank.", token)
-            self.nodes.add(name)
-            self.mark({name}, defaults)
+            self.draft.nodes.add(name)
+            self.mark(name, defaults)
         return name
 
-    def mark(self, nodes: set[str], attributes: _Attributes) -> None:
-        """Give nodes their roles and position."""
+    def mark(self, node: str, attributes: _Attributes) -> None:
+        """Give a node its roles, its position and its custom attributes."""
+        others = {}
         for key, attribute in attributes.items():
-            if key == "pos":
-                found = _POSITION.fullmatch(attribute.value or "")
-                if not found:
-                    self.refuse('A position is two numbers, as in pos="1,2.5".', attribute.key)
-                self.positions |= dict.fromkeys(nodes, (float(found[1]), float(found[2])))
-            elif key in _ROLE_OF:
-                truth = _TRUTH.get((attribute.value or "true").lower())
-                if truth is None:
-                    self.refuse(f"{key} is either true or false.", attribute.key)
-                marked = self.roles[_ROLE_OF[key]]
-                (marked.update if truth else marked.difference_update)(nodes)
+            with self.pointing_at(attribute.key):
+                if key == "pos":
+                    at = marks.position(attribute.value or "")
+                    self.draft.positions[node] = marks.flipped(at) if self.is_dot else at
+                elif key == marks.SPELLING and attribute.value:
+                    self.draft.names[node] = marks.spelt(attribute.value)
+                elif role := marks.role(key, attribute.value):
+                    self.draft.assign(node, *role)
+                else:
+                    others[key] = attribute
+        if custom := self.custom(others):
+            self.draft.attributes.setdefault(item_key([node]), {}).update(custom)
 
-    def matters(self, key: str, attribute: _Attribute) -> bool:
-        """Whether an attribute can change the graph, as opposed to only its look."""
-        is_flag = attribute.value is None
-        if key in ROLES or (key in _ROLE_OF and is_flag) or key in ("pos", "bb"):
-            return True
-        if key == "selected" or (key == "s" and is_flag):
-            reason = "Selection nodes are not supported. Remove the mark and condition on the node."
-            self.refuse(reason, attribute.key)
-        if is_flag or not (self.is_dot or key in _DECORATIONS):
-            self.refuse(unknown("attribute", key, [*ROLES, "pos"]), attribute.key)
-        return key in ("dir", "style", "arrowhead", "arrowtail")
+    def custom(self, attributes: _Attributes) -> dict[str, str | bool]:
+        """The attributes to write back. Those of DOT are only its look, and are dropped."""
+        kept = () if self.is_dot else attributes.values()
+        return {self.unquote(key): True if value is None else value for key, value in kept}
 
     def direction(self, arrow: Token, attributes: _Attributes) -> str:
         """The arrow as Graphviz would draw it, which its attributes can change."""
         direction = _ARROWS.get(arrow, arrow.value)
-        if self.is_dot and direction == "->":
-            look = {key: (value or "").lower() for key, (_, value) in attributes.items()}
-            if "invis" in look.get("style", ""):
-                self.refuse("An invisible edge may or may not be a cause. Remove it.", arrow)
-            if (given := look.get("dir") or "forward") not in _DIRECTIONS:
-                self.refuse(unknown("direction", given, _DIRECTIONS), attributes["dir"].key)
-            direction = _DIRECTIONS[given]
-            if look.get("arrowhead") == "none":
-                direction = direction.rstrip(">")
-            if look.get("arrowtail") == "none":
-                direction = direction.lstrip("<")
-        if direction not in _ARROWS.values():
-            self.refuse("An edge needs a direction: ->, <- or <-> for a hidden cause.", arrow)
+        if direction == "->" and (self.is_dot or "dir" in attributes):
+            return marks.direction({key: (v or "").lower() for key, (_, v) in attributes.items()})
         return direction
 
 

@@ -12,7 +12,7 @@ MAX_TEXT = 1_000_000
 
 COMMENT = r"(?:\/\/|(?<![^\s;])#)[^\n]*+|\/\*(?>[\s\S]*?\*\/)"
 _NAME = rf"(?>(?:{BARE_NAME}|\.)+|{QUOTED_NAME})"  # DAGitty allows dots anywhere
-_HEADER = re.compile(
+HEADER = re.compile(
     rf"(?:\s|{COMMENT})*+(?:strict\s+)?(?P<kind>dag|digraph|graph|[mp]ag|pdag)\b"
     rf"(?:\s|{COMMENT})*+{_NAME}?(?:\s|{COMMENT})*+(?=\{{)",
     re.IGNORECASE,
@@ -63,7 +63,7 @@ def clean(text: str) -> str:
 
 def parse(text: str) -> tuple[str, Tree]:
     """Return the dialect (statement, dag or digraph) and the syntax tree."""
-    header = _HEADER.match(text)
+    header = HEADER.match(text)
     dialect = header["kind"].lower() if header else "statement"
     if header and dialect not in ("dag", "digraph"):
         reason = f"A {dialect} may have undirected edges. Only dag and digraph can be read."

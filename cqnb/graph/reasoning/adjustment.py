@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cqnb.graph.answers import NodeSet, phrase
 from cqnb.graph.names import quote
-from cqnb.graph.reasoning.paths import Nodes, Verdict, causal_nodes, open_path
+from cqnb.graph.reasoning.paths import Nodes, Path, Verdict, causal_nodes, open_path
 from cqnb.graph.reasoning.separators import separators, smallest_first
 from cqnb.graph.structure import Graph, Wiring, reach
 
@@ -30,9 +30,59 @@ def adjustment_sets(
 ) -> Iterator[NodeSet]:
     """Every minimal adjustment set that holds ``include`` and avoids ``exclude``."""
     wiring, forbidden = back_door_graph(graph, xs, ys, effect)
-    forbidden.update(graph.latent, exclude)
-    if forbidden.isdisjoint(include):
-        yield from smallest_first(separators(wiring, xs, ys, forbidden, include))
+    if not _obstacle(graph, xs, ys, effect, include, exclude):
+        forbidden.update(graph.latent, exclude)
+        sets = separators(wiring, xs, ys, forbidden, (*include, *graph.selected))
+        yield from smallest_first(NodeSet(one.difference(graph.selected)) for one in sets)
+
+
+def why_no_set(
+    graph: Graph, xs: Nodes, ys: Nodes, effect: str, include: Nodes, exclude: Nodes
+) -> str:
+    """The reason to give if ``adjustment_sets`` finds none."""
+    if obstacle := _obstacle(graph, xs, ys, effect, include, exclude):
+        return obstacle[0]
+    asked = [f"holds {phrase(include)}"] if include else []
+    asked += [f"avoids {phrase(exclude)}"] if exclude else []
+    if asked and next(adjustment_sets(graph, xs, ys, effect), None) is not None:
+        return f"No set that {' and '.join(asked)} removes the bias, though another set does."
+    return "No set of observed nodes removes the bias."
+
+
+def selection_path(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes = ()) -> Path | None:
+    """An open path from the outcome to a selected node that is no part of the exposure's effect.
+
+    With one, the sample's outcomes would differ from the population's whatever the exposure.
+    """
+    selected = tuple(node for node in graph.selected if node not in given)
+    if not selected:
+        return None
+    return open_path(back_door_graph(graph, xs, ys, "total")[0], ys, selected, given)
+
+
+def why_selection_biases(path: Path) -> str:
+    """The reason that goes with a ``selection_path``."""
+    return (
+        f"Selection on {quote(path.nodes[-1])} is linked to the outcome by the path {path}, "
+        "so the effect in the sample can differ from that in the population."
+    )
+
+
+def _obstacle(
+    graph: Graph, xs: Nodes, ys: Nodes, effect: str, held: Nodes, excluded: Nodes = ()
+) -> tuple[str, Path | None] | None:
+    """What rules out every set that has the ``held`` nodes, with any path that is to blame."""
+    forbidden = back_door_graph(graph, xs, ys, effect)[1] if held else set()
+    for node in held:
+        if node in graph.latent:
+            return f"{quote(node)} is latent: there are no data on it.", None
+        if node in forbidden:
+            return _why_forbidden(graph, xs, ys, node), None
+        if node in excluded:
+            return f"{quote(node)} is both included and excluded.", None
+    if path := selection_path(graph, xs, ys):
+        return why_selection_biases(path), path
+    return None
 
 
 def is_adjustment_set(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes, effect: str) -> Verdict:
@@ -41,13 +91,10 @@ def is_adjustment_set(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes, effect: 
         f"Does adjusting for {phrase(given) if given else 'nothing'} identify "
         f"the {effect} effect of {phrase(xs)} on {phrase(ys)}?"
     )
-    wiring, forbidden = back_door_graph(graph, xs, ys, effect)
-    for node in given:
-        if node in graph.latent:
-            return Verdict(question, False, f"{quote(node)} is latent: there are no data on it.")
-        if node in forbidden:
-            return Verdict(question, False, _why_forbidden(graph, xs, ys, node))
-    if path := open_path(wiring, xs, ys, given):
+    if obstacle := _obstacle(graph, xs, ys, effect, given):
+        return Verdict(question, False, *obstacle)
+    wiring, _ = back_door_graph(graph, xs, ys, effect)
+    if path := open_path(wiring, xs, ys, graph.ordered({*given, *graph.selected})):
         return Verdict(question, False, f"The path {path!r}.", path)
     others = "non-causal path" if effect == "total" else "path but the direct arrow"
     return Verdict(question, True, f"Every {others} is blocked, and the effect is left intact.")

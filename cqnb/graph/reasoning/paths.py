@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, islice, pairwise
@@ -198,28 +198,40 @@ def paths(
     conditioned, openers = set(given), nearest_descendants(wiring, given)
     rules = (openers, conditioned) if open_only else (wiring.parents_of, ())
     for route in RouteSearch(wiring, xs, set(ys), *rules).routes():
-        junctions = []
-        for (before, node), (after, _) in pairwise(route[1:]):
-            heads = before.endswith(">"), after.startswith("<")
-            if all(heads):
-                junctions.append(Junction(node, "collider", node not in openers, openers.get(node)))
-            else:
-                kind = "chain" if any(heads) else "fork"
-                junctions.append(Junction(node, kind, node in conditioned))
-        arrows, nodes = zip(*route, strict=True)
-        yield Path(nodes, arrows[1:], tuple(junctions), given)
+        yield _judged(route, given, openers)
+
+
+def under(wiring: Wiring, path: Path, given: Nodes) -> Path:
+    """The same path, once ``given`` is conditioned on instead."""
+    if set(given) == set(path.given):
+        return path
+    route = tuple(zip(("", *path.arrows), path.nodes, strict=True))
+    return _judged(route, given, nearest_descendants(wiring, given))
+
+
+def _judged(route: Route, given: Nodes, openers: dict[str, str]) -> Path:
+    junctions = []
+    for (before, node), (after, _) in pairwise(route[1:]):
+        heads = before.endswith(">"), after.startswith("<")
+        if all(heads):
+            junctions.append(Junction(node, "collider", node not in openers, openers.get(node)))
+        else:
+            kind = "chain" if any(heads) else "fork"
+            junctions.append(Junction(node, kind, openers.get(node) == node))
+    arrows, nodes = zip(*route, strict=True)
+    return Path(nodes, arrows[1:], tuple(junctions), given)
 
 
 def open_path(wiring: Wiring, xs: Nodes, ys: Nodes, given: Nodes) -> Path | None:
     """A shortest open path, found in linear time."""
-    if not _connected(wiring, xs, set(ys), set(given)):
+    if not connected(wiring, xs, ys, given):
         return None
     return next(paths(wiring, xs, ys, given, open_only=True))
 
 
-def _connected(wiring: Wiring, xs: Nodes, ys: set[str], given: set[str]) -> bool:
-    """Shachter's Bayes ball: several times quicker than a search that remembers its routes."""
-    rising = list(xs)
+def connected(wiring: Wiring, xs: Iterable[str], ys: Iterable[str], given: Iterable[str]) -> bool:
+    """Whether a path is open. Shachter's Bayes ball is quicker than a search that finds one."""
+    rising, ys, given = list(xs), set(ys), set(given)
     falling: list[str] = []
     sent_up: set[str] = set()
     sent_down: set[str] = set()

@@ -91,9 +91,11 @@ def separators(
                     yield NodeSet(moved.union(included))
 
 
-def inseparable(wiring: Wiring, node: str, excluded: Collection[str]) -> frozenset[str]:
+def inseparable(
+    wiring: Wiring, node: str, excluded: Collection[str], conditioned: Nodes = ()
+) -> frozenset[str]:
     """The ancestors of a node that no set without ``excluded`` can separate from it."""
-    moral = MoralGraph(wiring, (node,))
+    moral = MoralGraph(wiring, (node,), conditioned)
     return moral.border((node,), moral.nodes.difference(excluded))
 
 
@@ -104,18 +106,23 @@ def smallest_first(sets: Iterator[NodeSet]) -> Iterator[NodeSet]:
 
 
 def implied_independencies(graph: Graph, *, one_per_pair: bool = False) -> Iterator[Independence]:
-    """For each pair of observed nodes, every minimal observed set that separates them."""
+    """For each pair of observed nodes, every minimal observed set that separates them.
+
+    Selected nodes are always conditioned on, and so are never named.
+    """
     latent = set(graph.latent)
-    for place, later in enumerate(graph.observed):
-        adjacent = inseparable(graph, later, latent)
-        for earlier in islice(graph.observed, place):
+    for place, later in enumerate(graph.variables):
+        adjacent = inseparable(graph, later, latent, graph.selected)
+        for earlier in islice(graph.variables, place):
             if earlier not in adjacent:
-                found = smallest_first(separators(graph, (later,), (earlier,), latent))
+                sets = separators(graph, (later,), (earlier,), latent, graph.selected)
+                found = smallest_first(NodeSet(one.difference(graph.selected)) for one in sets)
                 for given in islice(found, 1 if one_per_pair else None):
                     yield Independence(min(earlier, later), max(earlier, later), given)
 
 
 def markov_blanket(graph: Graph, node: str) -> NodeSet:
     """The smallest set of observed nodes that separates a node from all other observed ones."""
-    moral = MoralGraph(graph, (node, *graph.observed))
+    selected = tuple(other for other in graph.selected if other != node)
+    moral = MoralGraph(graph, (node, *graph.observed), selected)
     return NodeSet(moral.border((node,), set(graph.observed)))

@@ -57,6 +57,12 @@ class Specification:
         """The model of a graph before any step. The arguments are those of ``make_model``."""
         if not dag.observed:
             raise CqnbError("A model needs a node that is not latent. Try 'X -> Y'.")
+        if dag.selected:
+            raise CqnbError(
+                f"The graph says that cases were selected on {', '.join(dag.selected)}, but "
+                "a model takes its cases as a fair sample. Remove the mark, and keep the cases "
+                "left out as rows with blanks, or name the events never recorded with censored=."
+            )
         graph = dag.projection()
         declared = read_values(values, graph.nodes)
         domains = {node: declared.get(node, BINARY) for node in graph.nodes}
