@@ -275,7 +275,7 @@ def test_tikz_keeps_names_as_text_and_the_drawing_upright():
         positions=dict(zip(dag.nodes, [(0, 0), (0, 100), (200, 0)], strict=True))
     ).to_tikz()
     assert r"(n0) at (0.00, 0.00) {50\% \textbackslash{}input\{x\}};" in tikz
-    assert r"\node[variable, latent] (n1) at (0.00, -2.00) {U};" in tikz
+    assert r"\node[plain, latent] (n1) at (0.00, -2.00) {U};" in tikz
     assert r"\draw[arrow] (n0) -- (n2);" in tikz and r"\draw[confound] (n1) .. controls" in tikz
 
 

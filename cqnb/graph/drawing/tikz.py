@@ -7,7 +7,7 @@ from cqnb.graph.structure import ROLES, Graph
 
 _CM_PER_PIXEL = 0.02
 _STYLES = {
-    "variable": "draw, rounded corners=3mm, minimum size=7mm, inner xsep=2mm, align=center",
+    "plain": "draw, rounded corners=3mm, minimum size=7mm, inner xsep=2mm, align=center",
     "exposure": "very thick",
     "outcome": "very thick",
     "adjusted": "sharp corners, fill=black!12",
@@ -47,7 +47,7 @@ def tikz(graph: Graph) -> str:
     boxes = {node: Box(complex(*at), *node_size(node), 19) for node, at in layout(graph).items()}
     used, lines = set(), []
     for node, place in graph.rank.items():
-        styles = ["variable", *(role for role in ROLES if node in getattr(graph, role))]
+        styles = ["plain", *(role for role in ROLES if node in getattr(graph, role))]
         used.update(styles)
         at = _point(boxes[node].center)
         lines.append(rf"\node[{', '.join(styles)}] (n{place}) at {at} {{{_label(node)}}};")

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     import graphviz
     import networkx
 
-GML = re.compile(r"(?:\s|#.*+|(?:Creator|Version)\s.*+)*+graph\s*+\[(?=[^=]*?\b(?:node\s*+\[|directed\s++\d))")
+GML = re.compile(
+    r"(?:\s|#.*+|(?:Creator|Version)\s.*+)*+graph\s*+\[(?=[^=]*?\b(?:node\s*+\[|directed\s++\d))"
+)
 
 _EDGE_KINDS = {"bidirected": "<->", "bidirectional": "<->", "<->": "<->", "undirected": "--"}
 
@@ -39,7 +41,7 @@ def to_networkx(graph: Graph) -> "networkx.DiGraph":
     return result
 
 
-def from_networkx(graph: "networkx.DiGraph") -> Graph:
+def from_networkx(graph: "networkx.Graph") -> Graph:
     """Read a DiGraph or a MultiDiGraph. Nodes that are not text become text."""
     return _draft(graph).graph()
 
@@ -49,7 +51,7 @@ def from_gml(text: str) -> Graph:
     import networkx
 
     try:
-        graph = networkx.parse_gml(text, label=None)
+        graph = networkx.parse_gml(text, label="id")
     except (networkx.NetworkXError, TypeError, AttributeError, RecursionError) as error:
         raise CqnbError(f"The text looks like GML, but cannot be read as that: {error}") from None
     if not graph.is_directed():

@@ -41,8 +41,8 @@ def analyze(drawn: DAG) -> Json:
 def _effect(dag: DAG) -> Json:
     causal, biasing = dag.path_edges(given=dag.adjusted)
     estimand, sets = dag.identify(), dag.adjustment_sets()
-    single = len(dag.exposure + dag.outcome) == 2
-    instruments: Sequence[Instrument] = dag.instruments() if single else []
+    sought = len(dag.exposure + dag.outcome) == 2 and not dag.selected
+    instruments: Sequence[Instrument] = dag.instruments() if sought else []
     if dag.is_adjustment_set():
         verdict = _unbiased(dag, has_effect=bool(causal))
     else:
@@ -70,7 +70,7 @@ def _sections(
     formula = _section(
         "Estimand",
         "The effect, in terms that data can give.",
-        estimand.reason,
+        _with_arrows(estimand.reason),
         [estimand] if estimand else [],
         _formula,
     )
@@ -82,7 +82,7 @@ def _sections(
         partial(_instrument, dag),
     )
     first, third = (adjusting, formula) if sets else (formula, adjusting)
-    sections = [first, paths, third, instrumental]
+    sections = [first, paths, third] if dag.selected else [first, paths, third, instrumental]
     if _has_direct_and_indirect_effect(dag):
         sections.append(
             _section(
@@ -124,6 +124,8 @@ def _biased(
         title = "This adjustment is biased" if dag.adjusted else "A plain comparison is biased"
         remedy = f"Adjust for {_words(sets[0])}{' instead' if dag.adjusted else ''}."
         return _verdict("warn", title, f"{_fault(dag)} {remedy}")
+    if dag.selected and not estimand and not estimand.hedge:
+        return _verdict("bad", "Selection biases the effect", _with_arrows(estimand.reason))
     if estimand:
         return _verdict("warn", "Identified, but not by adjustment", estimand.reason)
     x, y = _words(dag.exposure), _words(dag.outcome)
@@ -143,6 +145,8 @@ def _fault(dag: DAG) -> str:
 
 
 def _has_direct_and_indirect_effect(dag: DAG) -> bool:
+    if dag.selected:  # direct effects are not sought under selection
+        return False
     direct = any(a in dag.exposure and b in dag.outcome for a, b in dag.edges)
     return direct and not set(dag.descendants(dag.exposure)).isdisjoint(dag.ancestors(dag.outcome))
 
@@ -227,6 +231,12 @@ def _finding(
 def _route(path: Path) -> str:
     steps = zip(path.arrows, path.nodes[1:], strict=True)
     return path.nodes[0] + "".join(f" {_ARROWS[arrow]} {node}" for arrow, node in steps)
+
+
+def _with_arrows(text: str) -> str:
+    for written, drawn in _ARROWS.items():
+        text = text.replace(f" {written} ", f" {drawn} ")
+    return text
 
 
 def _words(names: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ from cqnb.widgets.editor.document import Document
 from cqnb.widgets.editor.examples import EXAMPLES
 from cqnb.widgets.editor.placing import arranged, placed
 
-_ONE_PER_NODE = ("exposure", "outcome", "adjusted", "latent")
+_ONE_PER_NODE = ("exposure", "outcome", "adjusted", "latent", "selected")
 _PARTS = {"->": "edges", "<->": "confounds"}
 
 
@@ -39,15 +39,8 @@ def rename(document: Document, old: str, name: str) -> Document:
     """Rename a node, keeping its edges, roles, signs and place."""
     dag = document.dag
     now = dict(zip(dag.nodes, dag.nodes, strict=True)) | {dag.node(old): _unused(dag, name)}
-    renamed = DAG.from_edges(
-        [(now[a], now[b]) for a, b in dag.edges],
-        [(now[a], now[b]) for a, b in dag.confounds],
-        now.values(),
-        positions={now[node]: at for node, at in dag.positions.items()},
-        **{role: [now[node] for node in getattr(dag, role)] for role in ROLES},
-    )
     signs = {(now[a], now[b]): sign for (a, b), sign in document.signs.items()}
-    return document.replace(dag=renamed, signs=signs)
+    return document.replace(dag=dag.rename(now), signs=signs)
 
 
 def move(document: Document, places: Iterable[tuple[str, Point]]) -> Document:
@@ -111,7 +104,7 @@ def replace_graph(document: Document, graph: DAG | str | None) -> Document:
     old, dag = document.dag, DAG("" if graph is None else getattr(graph, "dag", graph))
     asked = ("exposure", "outcome", "adjusted")
     if not dag.positions and not any(getattr(dag, role) for role in asked):
-        dag = dag.replace(**{role: {*getattr(old, role)} & {*dag.observed} for role in asked})
+        dag = dag.replace(**{role: {*getattr(old, role)} & {*dag.variables} for role in asked})
     return document.replace(dag=placed(dag, old))
 
 

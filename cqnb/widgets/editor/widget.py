@@ -71,6 +71,7 @@ class DagEditor(LiveWidget):
     adjusted = View(lambda self: self.dag.adjusted)
     latent = View(lambda self: self.dag.latent)
     intervened = View(lambda self: self.dag.intervened)
+    selected = View(lambda self: self.dag.selected)
     signs = View(lambda self: dict(self.document.signs))
     settings = View(lambda self: deepcopy(self.document.settings))
     selection = View(lambda self: tuple(self._selected["nodes"]), "select")

@@ -32,7 +32,7 @@ def store(model: Model) -> Stored | None:
 
 def bare(dag: DAG) -> DAG:
     """The graph without the roles and positions that a model ignores."""
-    return DAG.from_edges(dag.edges, dag.confounds, dag.nodes, dag.latent)
+    return DAG.from_edges(dag.edges, dag.confounds, dag.nodes, dag.latent, selected=dag.selected)
 
 
 def restore(stored: Stored | None, dag: DAG) -> tuple[Model, list[str]]:
