@@ -19,6 +19,7 @@ from cqnb.regression.sample import Sample, some_rows
 STRATA = 300  # rows that stand for all, in an arm of a discrete outcome
 LEAST_CHANCE = 0.02  # of a row's own treatment, when it stands in for others
 BAND_CASES, MOST_BANDS = 100, 8  # each band of the expected outcome has residuals of its own shape
+BEYOND = 0.5  # the prior's weight, in cases, on residuals past each end of a band's
 _CUTS = (1 - np.cos(np.linspace(0, np.pi, 49)[1:-1])) / 2  # shares of a band, closer in the tails
 
 
@@ -117,12 +118,20 @@ def _steps(
     order = np.argsort(values)
     rows, values, cases = rows[order], values[order], cases[order]
     weights = weights[order] / weights.sum()
-    bins = np.unique(np.searchsorted(_CUTS, np.cumsum(weights) - weights / 2), return_inverse=True)[
-        1
-    ]
-    heights = np.diff(np.bincount(bins, weights * values) / np.bincount(bins, weights))
-    by_group = np.zeros((bootstrap.multipliers.shape[1], len(heights) + 1))
+    ranks = np.cumsum(weights) - weights / 2
+    _, bins = np.unique(np.searchsorted(_CUTS, ranks), return_inverse=True)
+    means = np.bincount(bins, weights * values) / np.bincount(bins, weights)
+    by_group = np.zeros((bootstrap.multipliers.shape[1], len(means)))
     np.add.at(by_group, (bootstrap.groups[rows], bins), weights)
-    below = np.cumsum(bootstrap.multipliers @ by_group, axis=1)
-    # A tail's mean over n cases falls short by about 1 / n, and resampling them doubles that.
-    return heights * (1 + 2 * weights**2 @ (1 / cases)), 1 - below[:, :-1] / below[:, -1:]
+    # The next case may lie beyond all of these, by about as much as the outer ones are spread.
+    outer = max(1, len(values) // 10)
+    low, high = values[: outer + 1], values[-outer - 1 :]
+    means = np.r_[means[0] - (low[-1] - low).mean(), means, means[-1] + (high - high[0]).mean()]
+    rng = np.random.default_rng(rows[0])
+    beyond = rng.standard_gamma(BEYOND, (2, len(bootstrap.multipliers))) * (
+        weights**2 @ (1 / cases)
+    )
+    below = np.cumsum(
+        np.column_stack([beyond[0], bootstrap.multipliers @ by_group, beyond[1]]), axis=1
+    )
+    return np.diff(means), 1 - below[:, :-1] / below[:, -1:]

@@ -1,6 +1,7 @@
 """What cells say: blanks, numbers, and 0/1 in its many spellings."""
 
 from collections.abc import Hashable
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,11 @@ def spellings(values: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     """Each row's place among the column's distinct cells, or -1; and those cells, folded."""
     if values.dtype == object:
         values = values.astype("string")  # cells may be unhashable
-    codes, distinct = values.array.factorize()
+    if isinstance(stored := values.array, pd.Categorical):
+        used = np.bincount(stored.codes[stored.codes >= 0], minlength=len(stored.categories)) > 0
+        places = np.append(np.cumsum(used) - 1, -1)
+        return places[stored.codes], list(map(fold, compress(stored.categories.tolist(), used)))
+    codes, distinct = stored.factorize()
     return codes, [fold(cell) for cell in distinct.tolist()]
 
 

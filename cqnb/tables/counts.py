@@ -23,7 +23,7 @@ _SHARE = re.compile(r"(.*[\W_])?(percent(age)?|pct|perc|prop(ortion)?|share|prob
 _COUNT_LIKE = re.compile(
     r"(.*[\W_])?(counts?|n|freq|total|cases|num|number|nobs|tally|weights?)([\W_].*)?"
 )
-_HINTED = re.compile("|".join(hint.pattern for hint in (_COUNT_LIKE, _TALLY, _SHARE)))
+_HINTED = re.compile("|".join(hint.pattern for hint in (_COUNT, _COUNT_LIKE, _TALLY, _SHARE)))
 _ROW_NUMBER = re.compile(r"|index|level_\d|unnamed: \d+|\.\.\.1|row(names?|[ _]?n[a-z]*)?")
 _IDENTIFIER = re.compile(r"(.*[\W_])?id")
 _MAX_JOINED = 10  # tables of counts that can be told from cases by their rows alone
@@ -40,11 +40,13 @@ def find_counts(frame: pd.DataFrame, used: Sequence[Hashable], counts: Counts) -
         if (label := label_of(frame, counts)) in used:
             raise CqnbError(f"Column {label!r} cannot be both the counts and a variable.")
         return label
-    spare = [label for label in frame.columns.tolist() if label not in used]
-    spare = [label for label in spare if not _ROW_NUMBER.fullmatch(fold(label))]
+    names = {label: fold(label) for label in frame.columns.tolist() if label not in used}
+    spare = [label for label, name in names.items() if not _ROW_NUMBER.fullmatch(name)]
     if not spare or not used or frame.empty:
         return None
-    return _Layout(frame, list(used), spare).counts()
+    if len(spare) > _MAX_GROUPINGS + 1 and not any(map(_HINTED.fullmatch, names.values())):
+        return None
+    return _CountFinder(frame, list(used), spare).counts()
 
 
 def read_counts(cells: pd.Series, *, whole: bool = True, of: str = "row") -> Floats:
@@ -66,7 +68,7 @@ def read_counts(cells: pd.Series, *, whole: bool = True, of: str = "row") -> Flo
     return counts
 
 
-class _Layout:
+class _CountFinder:
     """Tells a table of counts from a table of cases, by its names and by how its rows repeat."""
 
     def __init__(

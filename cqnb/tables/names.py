@@ -46,7 +46,7 @@ def column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
 def match_columns(frame: pd.DataFrame, nodes: Sequence[str]) -> dict[str, Hashable]:
     """The label of each node's column. An exact name wins over one in another letter case."""
     alike: dict[str, list[Hashable]] = {fold(node): [] for node in nodes}
-    for label in frame.columns.tolist():
+    for label in frame.columns.tolist() if nodes else ():
         alike.get(fold(label), []).append(label)
     labels: dict[str, Hashable] = {}
     for node in nodes:

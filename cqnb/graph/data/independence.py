@@ -17,7 +17,7 @@ from cqnb.tables import Column, Counts, read_frame, read_table
 MAX_TESTS, MAX_LABELS = 10_000, 100
 
 
-class _Result(NamedTuple):
+class _TestResult(NamedTuple):
     test: str
     n: int
     strength: float = np.nan
@@ -55,7 +55,9 @@ def independence_tests(
             "Pass one_per_pair=True, or test fewer columns."
         )
     rows = [(repr(claim), *claim, *_test(claim, columns, weights)) for claim in claims]
-    result = pd.DataFrame(rows, columns=["independence", *Independence._fields, *_Result._fields])
+    result = pd.DataFrame(
+        rows, columns=["independence", *Independence._fields, *_TestResult._fields]
+    )
     result["given"] = [", ".join(given) for given in result["given"]]
     result["p_adjusted"] = holm(result["p_value"].to_numpy(dtype=float))
     result["rejected"] = result["p_adjusted"] < alpha
@@ -83,7 +85,7 @@ def _testable(column: Column) -> Column:
     return column
 
 
-def _test(claim: Independence, columns: dict[str, Column], weights: Floats) -> _Result:
+def _test(claim: Independence, columns: dict[str, Column], weights: Floats) -> _TestResult:
     used = [columns[node] for node in (claim.x, claim.y, *claim.given)]
     complete = ~np.any([np.isnan(column.values) for column in used], axis=0)
     x, y, *given = used if complete.all() else [column.take(complete) for column in used]
@@ -103,7 +105,7 @@ def _strata(columns: list[Column], rows: int) -> Indices:
     return strata
 
 
-def _chi_squared(x: Column, y: Column, given: list[Column], weights: Floats) -> _Result:
+def _chi_squared(x: Column, y: Column, given: list[Column], weights: Floats) -> _TestResult:
     """Pearson's statistic, summed over strata, counting only the rows and columns that occur."""
     strata, n = _strata(given, len(weights)), int(weights.sum())
     rows, columns = _cross(strata, x), _cross(strata, y)
@@ -116,21 +118,21 @@ def _chi_squared(x: Column, y: Column, given: list[Column], weights: Floats) -> 
         np.bincount(strata, weights / margin).round() - 1 for margin in (in_row, in_column)
     )
     if not (df := int(free_rows @ free_columns)):
-        return _Result("chi-squared", n)
+        return _TestResult("chi-squared", n)
     # With size - 1 for size, the statistic's mean is exactly df, however small the strata.
     statistic = max(0.0, float((sizes - 1) @ phi2))
     cramers_v = np.sqrt(
         max(0.0, float(sizes @ phi2)) / (sizes @ np.minimum(free_rows, free_columns))
     )
     p_value = float(special.chdtrc(df, statistic))
-    return _Result("chi-squared", n, float(cramers_v), statistic, df, p_value)
+    return _TestResult("chi-squared", n, float(cramers_v), statistic, df, p_value)
 
 
-def _linear(x: Column, y: Column, given: list[Column], weights: Floats) -> _Result:
+def _linear(x: Column, y: Column, given: list[Column], weights: Floats) -> _TestResult:
     """Pillai's trace of the residuals: for two numeric columns, the partial correlation's test."""
     n, root = int(weights.sum()), np.sqrt(weights)[:, None]
     if not n:
-        return _Result("linear", n)
+        return _TestResult("linear", n)
     # Each combination of the discrete conditions has its own mean.
     strata = _strata([column for column in given if column.kind != "number"], len(weights))
     sizes = np.bincount(strata, weights)
@@ -150,11 +152,11 @@ def _linear(x: Column, y: Column, given: list[Column], weights: Floats) -> _Resu
     fewer, more = sorted([left.shape[1], right.shape[1]])
     df, residual_df = fewer * more, fewer * (n - len(sizes) - controls.shape[1] - more)
     if not df or residual_df < 1:
-        return _Result("linear", n)
+        return _TestResult("linear", n)
     share = min(np.square(left.T @ right).sum() / fewer, 1 - 1e-15)
     statistic = share / (1 - share) * residual_df / df
     p_value = special.fdtrc(df, residual_df, statistic)
-    return _Result("linear", n, np.sqrt(share), statistic, df, p_value)
+    return _TestResult("linear", n, np.sqrt(share), statistic, df, p_value)
 
 
 def _regressors(column: Column) -> Floats:
