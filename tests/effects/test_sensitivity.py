@@ -169,6 +169,7 @@ def test_the_worst_hidden_cause_reaches_the_bound(shape):
     assert table["cred_low"][0] > (y1 - y0).mean()
 
 
+@pytest.mark.slow
 def test_blanks_a_mediator_and_clusters():
     rng = np.random.default_rng(2)
     c = rng.normal(size=3000)

@@ -130,6 +130,7 @@ def test_refusals(doses, call, message):
         ("overlap", ("X",), "Chance of X = 1"),
     ],
 )
+@pytest.mark.slow
 def test_charts_draw(doses, name, arguments, words):
     spec = specification(getattr(charts, name)(getattr(doses[1], name)(*arguments)))
     assert words in str(spec)
