@@ -12,7 +12,7 @@ from cqnb.bounds.responses import distinct_rows
 
 
 @dataclass(frozen=True, eq=False)
-class Polynomial:
+class PatternPolynomial:
     """``factors[term, group]`` numbers a pattern. ``weights`` is (term, total, draw, choice).
 
     A choice is one combination of shares for the groups that have been substituted.

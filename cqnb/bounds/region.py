@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from cqnb.arrays import Floats, Indices
 from cqnb.bounds.blocks import Block
-from cqnb.bounds.polynomial import Polynomial
+from cqnb.bounds.polynomial import PatternPolynomial
 from cqnb.bounds.vertices import shadow_vertices
 from cqnb.errors import LimitError
 
@@ -50,7 +50,7 @@ class GroupShares(NamedTuple):
 class Programme:
     """Totals over groups, with the directions in which each block can move them."""
 
-    def __init__(self, polynomial: Polynomial, groups: Sequence[GroupShares]) -> None:
+    def __init__(self, polynomial: PatternPolynomial, groups: Sequence[GroupShares]) -> None:
         self.polynomial, self.groups = polynomial, groups
         self.array_work, self.largest_array = 0.0, 0
         self.varies: NDArray[np.bool_] = np.zeros(polynomial.weights.shape[1], dtype=bool)

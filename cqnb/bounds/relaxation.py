@@ -13,7 +13,7 @@ from itertools import chain, combinations
 import numpy as np
 
 from cqnb.bounds.blocks import Block, Evidence, split_blocks
-from cqnb.bounds.polynomial import Polynomial
+from cqnb.bounds.polynomial import PatternPolynomial
 from cqnb.bounds.region import GroupShares, Programme
 from cqnb.bounds.responses import OPEN, AllowedTypes, Patterns, Responses, distinct_rows, expand
 from cqnb.graph.estimands.arithmetic import Evaluator, Grid
@@ -68,7 +68,9 @@ class Relaxation:
             blocks = self.blocks(group, own[first]) if (own != OPEN).any() else []
             factors.append(kind)
             shares.append(GroupShares(group, len(first), [b for b in blocks if len(b.patterns)]))
-        return Programme(Polynomial(np.column_stack(factors), weights[:, :, None, None]), shares)
+        return Programme(
+            PatternPolynomial(np.column_stack(factors), weights[:, :, None, None]), shares
+        )
 
     def is_exact(self, programme: Programme, drawn: Graph) -> bool:
         """Whether nothing was forgotten about the groups that can move a programme's totals."""

@@ -85,7 +85,7 @@ def expand(responses: Responses, totals: Sequence[Mean]) -> tuple[Patterns, Floa
     patterns, weights = [], []
     for place, total in enumerate(totals):
         for scale, part in summands(total.expression):
-            listed, values = _Cases(responses).weigh(part, total.conditions)
+            listed, values = _Branches(responses).weigh(part, total.conditions)
             patterns.append(listed)
             weights.append(np.outer(scale * values, np.arange(len(totals)) == place))
     return np.vstack(patterns), np.vstack(weights)
@@ -107,7 +107,7 @@ def check_table(rows: int, width: int, limit: int = MAX_PATTERNS) -> None:
         )
 
 
-class _Cases:
+class _Branches:
     """Kinds of case, which split in several whenever a query reads an open response."""
 
     def __init__(self, responses: Responses) -> None:

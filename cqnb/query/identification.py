@@ -16,7 +16,7 @@ import numpy as np
 
 from cqnb.graph.estimands.arithmetic import Evaluator, terms
 from cqnb.graph.estimands.identification import districts
-from cqnb.graph.estimands.kernels import Kernel, find_kernel
+from cqnb.graph.estimands.kernels import DistrictKernel, find_kernel
 from cqnb.graph.structure import Graph, reach
 from cqnb.query.domains import Domains
 from cqnb.query.syntax import Expression, Mean, Number, evaluate, summands, variables
@@ -37,7 +37,7 @@ class _Fact(NamedTuple):
 class _Piece(NamedTuple):
     """A kernel with some variables fixed. The ``free`` ones are summed over."""
 
-    kernel: Kernel | None  # None where it is not identified
+    kernel: DistrictKernel | None  # None where it is not identified
     district: frozenset[str]
     fixed: Places
     free: frozenset[str]
@@ -63,7 +63,7 @@ class MeanFormula:
 
     def fraction(self, evaluator: Evaluator) -> tuple[Any, Any]:
         """The two at each of the evaluator's draws."""
-        value = cache(partial(Kernel.value, evaluator=evaluator))
+        value = cache(partial(DistrictKernel.value, evaluator=evaluator))
 
         def probability(pieces: frozenset[_Piece]) -> Any:
             ordered = sorted(pieces, key=lambda piece: min(piece.district))
@@ -81,7 +81,7 @@ def find_formula(graph: Graph, domains: Domains, mean: Mean) -> MeanFormula | No
     """The formula of a mean, on a graph that holds only the nodes with data."""
     if any(node not in graph for node in mentioned(mean)):
         return None
-    search = _Search(graph, domains)
+    search = _FormulaSearch(graph, domains)
     sums = []
     for parts in (summands(mean.expression), [(1, Number(1))]):
         found: _Sum = []
@@ -120,7 +120,7 @@ def _tied_to_unknown(pieces: frozenset[_Piece]) -> frozenset[_Piece]:
     return frozenset(tied)
 
 
-class _Search:
+class _FormulaSearch:
     def __init__(self, graph: Graph, domains: Domains) -> None:
         self.graph, self.domains = graph, domains
         self.kernel = cache(partial(find_kernel, graph))

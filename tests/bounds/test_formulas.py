@@ -77,6 +77,7 @@ def fitted(request):
     return world, cqnb.make_model(request.param).update(counts, seed=1, progress=False)
 
 
+@pytest.mark.slow
 def test_every_route_finds_the_effect(fitted):
     world, fit = fitted
     truth = world.answer(EFFECT)
@@ -94,6 +95,7 @@ def test_every_route_finds_the_effect(fitted):
 NAPKIN = "W -> Z -> X -> Y; W <-> X; W <-> Y"
 
 
+@pytest.mark.slow
 def test_regression_finds_what_only_the_id_algorithm_identifies():
     world, counts = confounded_counts(f"{NAPKIN}; C -> X; C -> Y", 50_000)
     queries = [EFFECT, cqnb.att("X", "Y"), f"{EFFECT} :|: C==1"]
@@ -120,6 +122,7 @@ def test_pymc_queries_use_the_formula():
     assert doing == pytest.approx(seeing)
 
 
+@pytest.mark.slow
 def test_research_design_expects_to_learn_the_effect():
     model = cqnb.make_model(CYCLE)
     table = cqnb.wide_or_deep(
@@ -136,6 +139,7 @@ def test_research_design_expects_to_learn_the_effect():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_random_graphs_converge_with_a_node_unobserved(seed):
     rng = np.random.default_rng(seed)
     while True:
@@ -172,3 +176,20 @@ def test_a_formula_owes_nothing_to_names_even_where_the_graph_is_false(seed):
     world.values = lambda: values
     after = [by_formula(world, cqnb.ate(names[x], names[y]), renamed) for x, y in dag.edges]
     assert after == pytest.approx(before, abs=1e-12)
+
+
+@pytest.mark.slow
+def test_renaming_nodes_leaves_a_fits_answers_alone():
+    dag = "A -> X -> Y; A -> Y; A <-> B; B <-> X; X <-> C; C <-> Y"
+    counts, answers = World(dag, np.random.default_rng(3)).counts(60), []
+    for names in ("ABCXY", "YXCBA"):
+        letters = str.maketrans("ABCXY", names)
+        model = cqnb.make_model(dag.translate(letters)).set_restrictions(
+            "Y[A=1] < Y[A=0]".translate(letters)
+        )
+        table = counts.rename(columns=lambda name, letters=letters: name.translate(letters))
+        fit = model.update(table, method="types", seed=1, progress=False)
+        answers.append(fit.query(EFFECT.translate(letters)).iloc[0])
+    first, second = answers
+    assert first["identified"] and second["identified"]
+    assert abs(first["mean"] - second["mean"]) < 4 * np.hypot(first["mcse"], second["mcse"])

@@ -131,7 +131,7 @@ def test_three_signs_of_a_hidden_node_fix_its_effects_only_up_to_its_labels():
 
 def test_a_long_chain_is_judged_at_once():
     model = cqnb.make_model(" -> ".join(f"N{place}" for place in range(200)))
-    table = model.query([cqnb.ate("N0", "N199"), cqnb.increasing("N0", "N3")])
+    table = model.query([cqnb.ate("N0", "N199"), cqnb.increasing("N0", "N199")])
     assert table["identified"].tolist() == [True, False]
     with pytest.raises(cqnb.LimitError, match="ways for nodes to respond"):
         model.bounds(cqnb.increasing("N0", "N199"))

@@ -20,7 +20,7 @@ MAX_ORDERS = 120
 
 
 @dataclass(frozen=True)
-class Kernel:
+class DistrictKernel:
     """Formulas that are equal under the graph, in the ``variables``: a district and its parents."""
 
     variables: tuple[str, ...]
@@ -37,7 +37,7 @@ class Kernel:
         return Grid(self.variables, total / evaluator.where(count > 0, count, np.nan))
 
 
-def find_kernel(graph: Graph, district: Collection[str]) -> Kernel | None:
+def find_kernel(graph: Graph, district: Collection[str]) -> DistrictKernel | None:
     """The kernel of nodes that confounds link, if a graph without latent nodes identifies it."""
     descent = descend(graph, set(district), reach(graph.parents_of, district))
     if descent[-1] != set(district):
@@ -45,7 +45,7 @@ def find_kernel(graph: Graph, district: Collection[str]) -> Kernel | None:
     variables = {*district, *(parent for node in district for parent in graph.parents_of[node])}
     orders = islice(_orders(graph, descent[0]), MAX_ORDERS)
     formulas = (district_formula(graph, descent, order, variables) for order in orders)
-    return Kernel(tuple(sorted(variables)), tuple(dict.fromkeys(formulas)))
+    return DistrictKernel(tuple(sorted(variables)), tuple(dict.fromkeys(formulas)))
 
 
 def _orders(graph: Graph, nodes: set[str]) -> Iterator[tuple[str, ...]]:

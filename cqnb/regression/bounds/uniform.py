@@ -37,11 +37,11 @@ def box_range(question: Question, lower: Floats, upper: Floats) -> Range:
     totals = totals_of(question)
     ends = np.ones((2, len(totals), lower.shape[1]))
     ends[:, list(map(totals.index, question.means))] = lower, upper
-    return question_range(question, _Box(*ends))._replace(sharp=False)
+    return question_range(question, _IndependentMeans(*ends))._replace(sharp=False)
 
 
 @dataclass(frozen=True, eq=False)
-class _Box:
+class _IndependentMeans:
     lower: Floats
     upper: Floats
 

@@ -4,9 +4,10 @@ They would if the graph gives it a formula, or if no small change of the paramet
 leaving the recorded events' probabilities alone: its gradient lies in the span of theirs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from math import prod
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,22 +29,35 @@ from cqnb.types.formulas import (
     model_graph,
 )
 from cqnb.types.parameters.specification import Specification
+from cqnb.types.parameters.table import ParameterTable
 from cqnb.types.sampling.relabeling import relabelings
 
-MAX_EVENTS = 1024  # that the test of gradients reads
+MAX_EVENTS = 512  # that the test of gradients reads
 MAX_DERIVATIVES = 5_000_000
 _SMOOTH = {"+", "-", "*", "/", "^", "log", "exp"}
-_TOLERANCE = 1e-7
+_TOLERANCE, _ROUNDING = 1e-7, 1e-13
+_MAX_KEPT = 256
+
+# The latest verdicts on each model that is still in use.
+_VERDICTS: WeakKeyDictionary[ParameterTable, dict[Hashable, bool]] = WeakKeyDictionary()
 
 
 def identified(
     model: Specification, questions: Sequence[Question], recording: Recording
 ) -> list[bool]:
     """For each question, whether the recorded events' probabilities fix its answer."""
-    return [_Test(model, question, recording).passes() for question in questions]
+    verdicts = _VERDICTS.setdefault(model.table, {})
+    if len(verdicts) > _MAX_KEPT:
+        verdicts.clear()
+    found = []
+    for question in questions:
+        if (verdict := verdicts.get(key := (question.formula, recording))) is None:
+            verdict = verdicts[key] = _Inquiry(model, question, recording).passes()
+        found.append(verdict)
+    return found
 
 
-class _Test:
+class _Inquiry:
     def __init__(self, model: Specification, question: Question, recording: Recording) -> None:
         self.model, self.question, self.recording = model, question, recording
 
@@ -106,25 +120,29 @@ class _Test:
             if censored:
                 known[rows] -= np.outer(values[rows], known[rows].sum(axis=0) / values[rows].sum())
         known /= values[:, None]
-        wanted, scale = self._question_gradients()
+        wanted, negligible = self._question_gradients()
         if len(known):
             wanted = wanted - np.linalg.lstsq(known.T, wanted.T, rcond=1e-11)[0].T @ known
-        return bool(np.abs(wanted).max() <= _TOLERANCE * scale + 1e-14)
+        return bool(np.abs(wanted).max() <= negligible)
 
     def _question_gradients(self) -> tuple[Floats, float]:
-        """The gradients that must be in the span, and the size of the largest."""
+        """The gradients that must be in the span, and how much of them may be left over."""
         values, slopes = self._gradients(self._answers.circuit)
         self._answers.fractions(values[:, None])  # refuses what is undefined
-        means, gradients = [], []
+        means, gradients, sizes = [], [], []
         for rows, weights, whole in self._answers.terms:
             means.append(weights @ values[rows] / values[whole])
             gradients.append((weights @ slopes[rows] - means[-1] * slopes[whole]) / values[whole])
-        wanted = np.array(gradients)
+            sizes.append(np.abs(weights) @ values[rows] / values[whole])
+        wanted, noise = np.array(gradients), _ROUNDING * np.array(sizes)
+        if not values.all():
+            raise LimitError("The query's terms are too small for the test of gradients.")
+        left = _TOLERANCE * np.abs(wanted).max(axis=1) + noise
         if len(means) > 1 and _is_smooth(self.question.formula):
             step = 1e-20j * np.eye(len(means))  # a complex step gives exact derivatives
             chain = self.question.combine(np.array(means)[:, None] + step).imag * 1e20
-            return chain[None] @ wanted, (np.abs(chain) @ np.abs(wanted)).max()
-        return wanted, np.abs(wanted).max()
+            return chain[None] @ wanted, np.abs(chain) @ left
+        return wanted, left.max()
 
     def _gradients(self, circuit: Circuit) -> tuple[Floats, Floats]:
         """The outputs, and their gradients in the shares' logs as each set keeps its sum of 1."""

@@ -22,7 +22,7 @@ from cqnb.types.parameters.specification import Specification
 _MAX_WINDOWS = 4  # of each kind, the widest
 
 
-class View(NamedTuple):
+class StudyView(NamedTuple):
     """A relaxation, and whether it has all that the graph and the data say."""
 
     relaxation: Relaxation
@@ -39,29 +39,29 @@ class Knowledge:
     obeyed: Graph
 
     @cached_property
-    def views(self) -> list[View]:
+    def views(self) -> list[StudyView]:
         windows, views = self.recording.windows, []
         for nodes in self.recording.whole[:_MAX_WINDOWS]:
             wider = [w for w in windows if w.only and {*nodes} <= {*w.nodes}][:_MAX_WINDOWS]
             clues = [clue for window in wider if (clue := self._clue(window))]
             relaxation = self._relaxation(nodes, self.evaluator, clues)
-            views.append(View(relaxation, len(windows) == 1 + len(clues)))
+            views.append(StudyView(relaxation, len(windows) == 1 + len(clues)))
         if len(plain := [window for window in windows if not window.censored]) > 1:
             shown = tuple({node for window in plain for node in window.nodes})
-            views.append(View(self._relaxation(shown, self.evaluator, []), False))
+            views.append(StudyView(self._relaxation(shown, self.evaluator, []), False))
         for window in [window for window in windows if window.censored][:_MAX_WINDOWS]:
             evaluator = Evaluator(self.evaluator.sizes, partial(self._uncensored, window))
-            views.append(View(self._relaxation(window.nodes, evaluator, []), False))
-        return views or [View(self._relaxation((), self.evaluator, []), True)]
+            views.append(StudyView(self._relaxation(window.nodes, evaluator, []), False))
+        return views or [StudyView(self._relaxation((), self.evaluator, []), True)]
 
-    def among_causes(self, nodes: set[str]) -> Iterator[View]:
+    def among_causes(self, nodes: set[str]) -> Iterator[StudyView]:
         """The views again, on the drawn graph of some nodes' causes, where fewer nodes are tied."""
         graph = self.model.dag.projection()
         graph = graph.subgraph(reach(graph.parents_of, nodes or graph.nodes[:1]))
         if graph != self.obeyed:
             for relaxation, _ in self.views:
                 seen = relaxation.seen.intersection(graph.nodes)
-                yield View(replace(relaxation, graph=graph, seen=seen, clues=()), False)
+                yield StudyView(replace(relaxation, graph=graph, seen=seen, clues=()), False)
 
     @cached_property
     def evaluator(self) -> Evaluator:
