@@ -9,14 +9,14 @@ from cqnb.arrays import Floats
 from cqnb.effects.contrast import Contrast
 from cqnb.effects.overlap import Assignment, dose_edges
 from cqnb.effects.sensitivity import Arm, strength
+from cqnb.fitting.learning import PROPENSITY_ROUNDS, learn_to_predict
+from cqnb.fitting.links import Link
+from cqnb.fitting.observations import Observations
+from cqnb.fitting.regression import observations
+from cqnb.fitting.solver import TermMatrix, solve
 from cqnb.regression.arms import discrete_arms, numeric_arms
 from cqnb.regression.coding import to_values
 from cqnb.regression.estimator import Estimator
-from cqnb.regression.fitting.learning import PROPENSITY_ROUNDS, learn_to_predict
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.observations import Observations
-from cqnb.regression.fitting.regression import observations
-from cqnb.regression.fitting.solver import TermMatrix, solve
 from cqnb.regression.sample import Sample
 from cqnb.regression.support import Support
 

@@ -9,11 +9,11 @@ from cqnb.arrays import Floats, Indices
 from cqnb.effects.contrast import Contrast
 from cqnb.effects.overlap import dose_edges
 from cqnb.effects.sensitivity import Arm
+from cqnb.fitting import Regression, Values
+from cqnb.fitting.learning import learn_to_predict
+from cqnb.fitting.links import Link
+from cqnb.fitting.observations import rows_of
 from cqnb.regression.bootstrap import Bootstrap
-from cqnb.regression.fitting import Regression, Values
-from cqnb.regression.fitting.learning import learn_to_predict
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.observations import rows_of
 from cqnb.regression.sample import Sample, some_rows
 
 STRATA = 300  # rows that stand for all, in an arm of a discrete outcome

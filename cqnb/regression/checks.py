@@ -7,10 +7,10 @@ import pandas as pd
 
 from cqnb.arrays import Floats
 from cqnb.errors import CqnbError, LimitError, listing
+from cqnb.fitting.checks import predictive_counts
+from cqnb.fitting.dependence import dependence_table
+from cqnb.fitting.observations import rows_of
 from cqnb.regression.estimator import Estimator
-from cqnb.regression.fitting.checks import predictive_counts
-from cqnb.regression.fitting.dependence import dependence_table
-from cqnb.regression.fitting.observations import rows_of
 
 MAX_LIKELIHOODS = 100_000_000  # draws times cases
 _LEVEL = 0.05

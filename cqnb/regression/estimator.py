@@ -9,11 +9,11 @@ import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.errors import listing
+from cqnb.fitting import Regression, fill_blanks
 from cqnb.graph.structure import Graph, reach
 from cqnb.query.domains import Domains
 from cqnb.query.questions import Question, UndefinedError
 from cqnb.regression.evaluation import Evaluation
-from cqnb.regression.fitting import Regression, fill_blanks
 from cqnb.regression.identification import Fraction, Signs, identify, set_nodes
 from cqnb.regression.plans import Plan, nodes_in, predictors
 from cqnb.regression.sample import Sample

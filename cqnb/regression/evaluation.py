@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from cqnb.arrays import Floats, Indices
+from cqnb.fitting import Regression
 from cqnb.query.questions import UndefinedError
 from cqnb.query.syntax import Expression, Name, Number, Variable, evaluate
 from cqnb.regression.coding import to_places, to_values
-from cqnb.regression.fitting import Regression
 from cqnb.regression.plans import Plan, Step, nodes_in
 from cqnb.regression.sample import Pick, Sample, some_rows
 from cqnb.regression.support import Support

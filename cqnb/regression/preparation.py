@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from cqnb.errors import CqnbError, LimitError
+from cqnb.fitting.regression import LEAST_CLUSTERS
 from cqnb.graph.structure import Graph
 from cqnb.query.domains import Domains
 from cqnb.regression.bootstrap import MAX_GROUPS
-from cqnb.regression.fitting.regression import LEAST_CLUSTERS
 from cqnb.regression.identification import Signs
 from cqnb.tables import Table
 

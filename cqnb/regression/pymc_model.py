@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cqnb.errors import CqnbError
+from cqnb.fitting.pymc_model import NodeVariables, add_regression
 from cqnb.pymc_tools import pm, unused_name
 from cqnb.query.questions import Question
 from cqnb.query.syntax import Name, Variable
@@ -11,7 +12,6 @@ from cqnb.query.tensors import operate_on_tensors
 from cqnb.regression.coding import to_places
 from cqnb.regression.estimator import Estimator
 from cqnb.regression.evaluation import product
-from cqnb.regression.fitting.pymc_model import NodeVariables, add_regression
 from cqnb.regression.identification import set_nodes
 from cqnb.regression.plans import Plan
 from cqnb.regression.sample import Sample

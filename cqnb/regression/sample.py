@@ -10,11 +10,11 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from cqnb.arrays import Floats, Indices
+from cqnb.fitting import Regression, fit_regression
+from cqnb.fitting.observations import slices
 from cqnb.query.domains import Domains
 from cqnb.regression.bootstrap import Bootstrap
 from cqnb.regression.coding import to_values
-from cqnb.regression.fitting import Regression, fit_regression
-from cqnb.regression.fitting.observations import slices
 from cqnb.regression.support import Support
 from cqnb.tables import Column, Table
 
@@ -91,7 +91,7 @@ class Sample:
                 seed=self.seed,
             )
             if self.nuts is not None:
-                from cqnb.regression.fitting.pymc_model import sample_with_pymc
+                from cqnb.fitting.pymc_model import sample_with_pymc
 
                 regression = sample_with_pymc(regression, self.seed, **self.nuts)
             _FITTED[key] = regression

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cqnb.arrays import Floats
-from cqnb.regression.fitting import Values
-from cqnb.regression.fitting.learning import learn_propensity
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.regression import observations
-from cqnb.regression.fitting.surface import Surface
+from cqnb.fitting import Values
+from cqnb.fitting.learning import learn_propensity
+from cqnb.fitting.links import Link
+from cqnb.fitting.regression import observations
+from cqnb.fitting.surface import Surface
 from cqnb.tables import Column, Table
 
 MAX_ARM = 10_000  # rows with and without a value from which its propensity is learned

@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.special import expit
 
 from cqnb import CqnbError, LimitError
-from cqnb.regression.fitting import fill_blanks, fit_regression
+from cqnb.fitting import fill_blanks, fit_regression
 from cqnb.tables import read_table
 
 

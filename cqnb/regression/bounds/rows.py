@@ -13,14 +13,14 @@ import numpy as np
 
 from cqnb.arrays import Floats, Indices
 from cqnb.bounds.ranges import Region, totals_of
+from cqnb.fitting import Regression
+from cqnb.fitting.observations import slices
 from cqnb.graph.estimands.arithmetic import Evaluator
 from cqnb.query.identification import mentioned
 from cqnb.query.questions import UndefinedError
 from cqnb.query.syntax import Expression, Mean, evaluate
 from cqnb.regression.bounds.small_model import SmallModel
 from cqnb.regression.coding import to_places
-from cqnb.regression.fitting import Regression
-from cqnb.regression.fitting.observations import slices
 from cqnb.regression.sample import Sample, some_rows
 from cqnb.tables import Column, Kind
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cqnb.arrays import Floats
-from cqnb.regression.fitting.predictors import LEAST_SIDE, Predictor
-from cqnb.regression.fitting.solver import Solution
-from cqnb.regression.fitting.terms import Columns, Line, Piece, Term, Threshold
+from cqnb.fitting.predictors import LEAST_SIDE, Predictor
+from cqnb.fitting.solver import Solution
+from cqnb.fitting.terms import Columns, Line, Piece, Term, Threshold
 
 Product = tuple[Piece, ...]
 MOST_PIECES = 3  # in one product, besides treatments

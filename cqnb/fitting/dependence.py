@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cqnb.arrays import Floats
+from cqnb.fitting.observations import rows_of
+from cqnb.fitting.regression import Regression
 from cqnb.intervals import interval
-from cqnb.regression.fitting.observations import rows_of
-from cqnb.regression.fitting.regression import Regression
 
 ROWS, DRAWS = 200, 200
 GRID_POINTS = 21

@@ -10,12 +10,12 @@ import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.errors import CqnbError, LimitError
-from cqnb.regression.fitting.learning import Learned, learn
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.noise import Noise, learn_noise
-from cqnb.regression.fitting.observations import Observations, Values, rows_of, slices
-from cqnb.regression.fitting.parts import Part, discrete_parts, level_order, numeric_parts
-from cqnb.regression.fitting.surface import Surface
+from cqnb.fitting.learning import Learned, learn
+from cqnb.fitting.links import Link
+from cqnb.fitting.noise import Noise, learn_noise
+from cqnb.fitting.observations import Observations, Values, rows_of, slices
+from cqnb.fitting.parts import Part, discrete_parts, level_order, numeric_parts
+from cqnb.fitting.surface import Surface
 from cqnb.tables import Column, Kind, Table
 from cqnb.threads import one_blas_thread
 

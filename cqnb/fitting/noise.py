@@ -7,10 +7,10 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from cqnb.arrays import Floats
-from cqnb.regression.fitting.learning import Learned, learn_to_predict
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.observations import Values
-from cqnb.regression.fitting.surface import Surface
+from cqnb.fitting.learning import Learned, learn_to_predict
+from cqnb.fitting.links import Link
+from cqnb.fitting.observations import Values
+from cqnb.fitting.surface import Surface
 
 MOST_ROWS = 40_000
 QUANTILES = 2048

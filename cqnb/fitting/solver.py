@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
 from cqnb.arrays import Floats, Indices
-from cqnb.regression.fitting.links import Link, chance
-from cqnb.regression.fitting.observations import Observations, rows_of, slices
-from cqnb.regression.fitting.terms import Columns, Levels, Term, spans
+from cqnb.fitting.links import Link, chance
+from cqnb.fitting.observations import Observations, rows_of, slices
+from cqnb.fitting.terms import Columns, Levels, Term, spans
 
 # Prior sds of fixed terms: in sds of a numeric outcome, or in log odds.
 INTERCEPT_SD = {Link.IDENTITY: 10.0, Link.LOGIT: 5.0}

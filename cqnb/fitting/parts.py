@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cqnb.arrays import Floats
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.observations import Observations
+from cqnb.fitting.links import Link
+from cqnb.fitting.observations import Observations
 from cqnb.tables import Column
 
 LEAST_ZEROS = 0.1  # the share of zeros from which they get a part of their own

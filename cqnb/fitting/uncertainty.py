@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 from scipy.special import gammaincinv
 
 from cqnb.arrays import Floats
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.solver import Solution, row_variances, steadied, weighted_gram
+from cqnb.fitting.links import Link
+from cqnb.fitting.solver import Solution, row_variances, steadied, weighted_gram
 
 MOST_CLUSTERS = 1000  # more are merged, which keeps the sum of their scores' variances
 LEAST_FREEDOM = 3.0

@@ -7,14 +7,14 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from cqnb.arrays import Floats
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.observations import Observations
-from cqnb.regression.fitting.predictors import FEW_LEVELS, Pieces
-from cqnb.regression.fitting.selection import TermChooser
-from cqnb.regression.fitting.solver import Solution, TermMatrix, recentre, solve, steadied
-from cqnb.regression.fitting.surface import Surface, with_propensities
-from cqnb.regression.fitting.terms import spans
-from cqnb.regression.fitting.uncertainty import ScoreSpread, deviations, score_spread
+from cqnb.fitting.links import Link
+from cqnb.fitting.observations import Observations
+from cqnb.fitting.predictors import FEW_LEVELS, Pieces
+from cqnb.fitting.selection import TermChooser
+from cqnb.fitting.solver import Solution, TermMatrix, recentre, solve, steadied
+from cqnb.fitting.surface import Surface, with_propensities
+from cqnb.fitting.terms import spans
+from cqnb.fitting.uncertainty import ScoreSpread, deviations, score_spread
 
 SEARCH_CELLS = 1_000_000  # rows times predictors from which the terms are chosen
 CURVES, CURVES_TO_PREDICT = 10, 3  # predictors that get a curve without having to show one

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import ndtr
 
 from cqnb.arrays import Floats
-from cqnb.regression.fitting.observations import rows_of
-from cqnb.regression.fitting.regression import Regression
+from cqnb.fitting.observations import rows_of
+from cqnb.fitting.regression import Regression
 
 MOST_CASES, MOST_DRAWS = 5000, 200
 CUT_SHARES = (0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975)

@@ -15,10 +15,10 @@ import numpy as np
 
 from cqnb.arrays import Floats, Indices
 from cqnb.errors import CqnbError
-from cqnb.regression.fitting.learning import Learned, learn, learn_to_predict
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.observations import Observations, slices
-from cqnb.regression.fitting.regression import NumericRegression, Regression, assemble, observations
+from cqnb.fitting.learning import Learned, learn, learn_to_predict
+from cqnb.fitting.links import Link
+from cqnb.fitting.observations import Observations, slices
+from cqnb.fitting.regression import NumericRegression, Regression, assemble, observations
 from cqnb.tables import Table
 from cqnb.threads import one_blas_thread
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cqnb.arrays import Floats, Indices
-from cqnb.regression.fitting.observations import Observations
-from cqnb.regression.fitting.terms import Bends, Columns, Levels, Line, Piece, Threshold, kinks
+from cqnb.fitting.observations import Observations
+from cqnb.fitting.terms import Bends, Columns, Levels, Line, Piece, Threshold, kinks
 
 KNOT_SHARES = np.linspace(0.04, 0.96, 10)
 KNOT_SPACING = np.linspace(0.1, 0.9, 5)

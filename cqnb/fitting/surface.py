@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from cqnb.arrays import Floats
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.observations import Values, rows_of, slices
-from cqnb.regression.fitting.terms import Columns, Term, spans
+from cqnb.fitting.links import Link
+from cqnb.fitting.observations import Values, rows_of, slices
+from cqnb.fitting.terms import Columns, Term, spans
 
 CHUNK_CELLS = 500_000
 

@@ -5,12 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.observations import Observations
-from cqnb.regression.fitting.predictors import FEW_LEVELS, Pieces, Predictor
-from cqnb.regression.fitting.search import Product, ProductSearch
-from cqnb.regression.fitting.solver import Solution, TermMatrix, solve
-from cqnb.regression.fitting.terms import Levels, Line, Term, spans
+from cqnb.fitting.links import Link
+from cqnb.fitting.observations import Observations
+from cqnb.fitting.predictors import FEW_LEVELS, Pieces, Predictor
+from cqnb.fitting.search import Product, ProductSearch
+from cqnb.fitting.solver import Solution, TermMatrix, solve
+from cqnb.fitting.terms import Levels, Line, Term, spans
 
 PAIRED = 7  # the strongest predictors, whose products all enter
 VARYING_CURVES = 3  # the strongest curves, which may differ by treatment

@@ -8,13 +8,13 @@ import pytensor.tensor as pt
 
 from cqnb.arrays import Floats
 from cqnb.errors import CqnbError, LimitError
+from cqnb.fitting.learning import Learned
+from cqnb.fitting.links import Link
+from cqnb.fitting.observations import Values
+from cqnb.fitting.parts import Part
+from cqnb.fitting.regression import DiscreteRegression, NumericRegression, Regression
+from cqnb.fitting.solver import steadied
 from cqnb.pymc_tools import pm, run_nuts, unused_name
-from cqnb.regression.fitting.learning import Learned
-from cqnb.regression.fitting.links import Link
-from cqnb.regression.fitting.observations import Values
-from cqnb.regression.fitting.parts import Part
-from cqnb.regression.fitting.regression import DiscreteRegression, NumericRegression, Regression
-from cqnb.regression.fitting.solver import steadied
 
 MAX_CELLS = 20_000_000  # rows times terms
 CHAINS, TUNING_STEPS, LEAST_LENGTH = 4, 300, 250

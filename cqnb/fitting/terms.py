@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from cqnb.arrays import Floats, Indices
-from cqnb.regression.fitting.observations import Values
+from cqnb.fitting.observations import Values
 
 
 @dataclass(frozen=True)

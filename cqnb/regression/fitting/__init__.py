@@ -1,7 +1,0 @@
-"""The statistics of one node's regression, and of blanks. It knows no graph and no query."""
-
-from cqnb.regression.fitting.blanks import fill_blanks
-from cqnb.regression.fitting.observations import Values
-from cqnb.regression.fitting.regression import Regression, fit_regression
-
-__all__ = ["Regression", "Values", "fill_blanks", "fit_regression"]
