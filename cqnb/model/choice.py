@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from cqnb.regression.result import RegressionResult
 
 MAX_TYPES, MAX_PARAMETERS = 64, 256  # of one node, for types to be chosen without a need
-_ASKED = "it was asked for"
+ASKED = "it was asked for"
 
 
 def update(
@@ -63,7 +63,19 @@ def _prepare(
     model: Specification, data: Any, method: str, reading: dict[str, Any], options: dict[str, Any]
 ) -> tuple[Study | Table, str]:
     """The data as a study for types or a table for regression, and the reason for the choice."""
-    method, reason = one_of("method", method, ["auto", "types", "regression"]), _ASKED
+    data, method, reason = choose(model, data, method, reading, options)
+    if isinstance(data, Table | Cases):
+        reading = reading | {"counts": None}
+    if method == "types":
+        return Study.read(model, data, options["censored"], reading["counts"]), reason
+    return _as_table(model, data, reading) if isinstance(data, Cases) else data, reason
+
+
+def choose(
+    model: Specification, data: Any, method: str, reading: dict[str, Any], options: dict[str, Any]
+) -> tuple[Any, str, str]:
+    """The data, read if the choice took that, then the method and the reason for it."""
+    method, reason = one_of("method", method, ["auto", "types", "regression"]), ASKED
     need = need_for_types(model) or _option_for_types(options)
     design = [f"{name}=" for name in ("weights", "cluster") if reading[name] is not None]
     if method == "auto" and design:
@@ -77,12 +89,9 @@ def _prepare(
 
     if method != "types" or reading["kinds"] is not None:
         data = _read(model, data, reading)
-        reading = reading | {"counts": None}
     if method == "auto":
-        method, reason = _choose(model, data)
-    if method == "types":
-        return Study.read(model, data, options["censored"], reading["counts"]), reason
-    return _as_table(model, data, reading) if isinstance(data, Cases) else data, reason
+        method, reason = _by_data(model, data)
+    return data, method, reason
 
 
 def _regression(
@@ -110,7 +119,7 @@ def extend(result: Result, data: Any, options: dict[str, Any]) -> Result:
     return result.update(data, counts=options.pop("counts", None), **_for_regression(options))
 
 
-def _choose(model: Specification, data: Table | Cases) -> tuple[str, str]:
+def _by_data(model: Specification, data: Table | Cases) -> tuple[str, str]:
     """The method for a model that both could express, with the reason."""
     if isinstance(data, Cases):
         unobserved = data.unobserved

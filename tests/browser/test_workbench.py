@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import TIMEOUT
-from tests.browser.workbench_page import WorkbenchPage
+from tests.browser.workbench_page import NHEFS_CONFOUNDERS, WorkbenchPage
 
 AGREEING = "'X -> Y', {'X0Y0': 20, 'X1Y1': 20}"
 LIPIDS = "'Z -> X -> Y', cqnb.examples.lipids()"
@@ -63,13 +63,19 @@ def test_from_no_arguments_to_a_posterior_by_typing_counts(show):
 def test_simulating_shows_the_truth_beside_the_posterior(show):
     bench = show("cqnb.make_model('X -> Y').set_parameters({'Y.01': 0.7})")
     bench.tab("Data")
+    bench.field("Simulate from").select_option("true shares that I set")
+    expect(bench.field("True share of type 01")).to_have_value("0.7")
+    for wrong in ("0", "2.5", ""):
+        bench.field("Cases to simulate").fill(wrong)
+        bench.click("Simulate")
+        expect(bench.alert).to_contain_text("number of cases")
     bench.field("Cases to simulate").fill("5000")
-    bench.field("Simulate from").select_option("the model's parameters")
     bench.click("Simulate")
     expect(bench.body).to_contain_text("5,000 cases, simulated")
     bench.tab("Results")
     assert bench.answer()[0] == pytest.approx(0.6, abs=0.05)
     expect(bench.cards).to_contain_text("Truth 0.60")
+    expect(bench.panel.locator(".wb-provenance")).to_have_text("Simulated data.")
 
 
 def test_a_dataframes_columns_become_nodes_and_their_names_stay_text(show):
@@ -79,6 +85,7 @@ def test_a_dataframes_columns_become_nodes_and_their_names_stay_text(show):
         bench.editor.button(f"Add {column}").click()
         bench.settle()
     bench.editor.connect(name, "well")
+    bench.tab("Results")
     line = bench.editor.edge(name, "well").locator(".cqe-line")
     assert line.evaluate("line => line.getTotalLength()") > 35  # a long name leaves it room
     assert bench.answer()[0] == pytest.approx(0.866, abs=0.015)
@@ -86,6 +93,35 @@ def test_a_dataframes_columns_become_nodes_and_their_names_stay_text(show):
         bench.tab(tab)
         expect(bench.body).to_contain_text(name)
         expect(bench.panel.locator("img, mjx-container")).to_have_count(0)
+
+
+def test_nhefs_from_its_columns_to_a_script(show, notebook):
+    notebook.execute("import causaldata; nhefs = causaldata.nhefs.load_pandas().data")
+    bench = show("data=nhefs")
+    bench.use_columns(["qsmk"], "Exposure")
+    bench.use_columns(["wt82_71"], "Outcome")
+    bench.use_columns(NHEFS_CONFOUNDERS, "Confounders")
+    expect(bench.editor.edges).to_have_count(19)
+    bench.tab("Terms")
+    expect(bench.body.locator("svg.marks")).to_contain_text("smokeyrs")
+    bench.tab("Results")
+    answer = bench.answer()
+    assert answer == pytest.approx((3.46, 0.5), abs=0.2)
+
+    bench.field("Split by").select_option("sex")
+    expect(bench.body).to_contain_text("on wt82_71, by sex")
+    bench.field("Strength of a hidden cause").fill("5")
+    expect(bench.body).to_contain_text("odds of qsmk up to 1.5-fold")
+    bench.click("Copy as Python")
+    script = bench.body.locator("pre").inner_text()
+    assert "model.update(nhefs, " in script
+    notebook.execute(script)
+    assert notebook.evaluate("[answers['mean'].round(2).item(), len(effect_by)]") == [answer[0], 2]
+
+    bench.click("Close")
+    bench.field("Method").select_option("Types")
+    expect(bench.alert).to_contain_text("Switch the method to regression")
+    expect(bench.panel.locator(".wb-answer")).to_have_count(0)
 
 
 def test_types_priors_and_signs_with_a_loss_that_undo_mends(show, notebook):
@@ -122,6 +158,9 @@ def test_types_priors_and_signs_with_a_loss_that_undo_mends(show, notebook):
     bench.editor.select_edge("X", "Y")
     bench.editor.button("Never positive").click()
     assert bench.answer()[0] < 0.005
+    bench.tab("Results")
+    expect(bench.body).to_contain_text("contradict the sign “never positive” on X → Y")
+    expect(bench.cards.get_by_text("Identified.")).to_be_hidden()
     assert notebook.evaluate("bench.model.nodal_types['Y']") == ["00", "10", "11"]
 
 
@@ -138,7 +177,8 @@ def test_queries_are_picked_typed_mended_and_removed(show, notebook):
     assert bench.answer(2)[0] == pytest.approx(101 / 165, abs=0.025)
     expect(bench.curves(2)).to_have_count(2)
 
-    bench.click("Remove query 1")
+    bench.panel.get_by_role("button", name="Remove query 1").dblclick(delay=150)
+    bench.settle()
     expect(bench.cards).to_have_count(2)
     assert bench.answer(0)[0] == pytest.approx(0.705, abs=0.016)
 
@@ -158,9 +198,9 @@ def test_the_checks_are_drawn_and_the_tabs_follow_the_keyboard(show):
 def test_pymc_shows_the_model_and_its_refit_is_overlaid_until_the_next_edit(show, notebook):
     bench = show(AGREEING)
     bench.tab("PyMC")
-    expect(bench.panel.get_by_alt_text("The PyMC model")).to_be_visible()
-    bench.click("Refit with PyMC")
+    bench.click("Refit with PyMC")  # while PyMC still loads
     expect(bench.body).to_contain_text("PyMC converged", timeout=3 * TIMEOUT)
+    expect(bench.panel.get_by_alt_text("The PyMC model")).to_be_visible()
     bench.tab("Results")
     expect(bench.curves()).to_have_count(3)
     assert float(bench.cards.locator(".wb-pymc b").inner_text()) == pytest.approx(0.866, abs=0.015)
@@ -187,7 +227,7 @@ def test_errors_show_in_the_panel_and_leave_the_graph_working(show, notebook):
     expect(bench.editor.verdict.first).to_have_attribute("data-tone", "good")
 
     bench = show("cqnb.make_model('X -> Y').set_restrictions(labels={'Y': '?1'}), {'X1Y1': 3}")
-    expect(bench.alert).to_contain_text("X1Y1")
+    expect(bench.alert).to_contain_text("X = 1, Y = 1")
     bench.tab("Types")
     bench.field("Allow type 11").click()
     expect(bench.status).to_contain_text("Fitted to 3 cases")

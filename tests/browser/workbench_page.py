@@ -4,6 +4,9 @@ from playwright.sync_api import expect
 
 from tests.browser.editor_page import EditorPage
 
+NHEFS_CONFOUNDERS = ["sex", "race", "age", "education", "exercise", "active", "wt71"]
+NHEFS_CONFOUNDERS += ["smokeintensity", "smokeyrs"]
+
 
 class WorkbenchPage:
     """The first workbench inside a locator, such as a cell's output."""
@@ -43,6 +46,12 @@ class WorkbenchPage:
 
     def field(self, label):
         return self.panel.get_by_label(label, exact=True)
+
+    def use_columns(self, names, role):
+        self.field("Search the columns").fill(", ".join(names))
+        for name in names:
+            self.field(f"Tick {name}").check()
+        self.click(role)
 
     def enter(self, label, text):
         self.field(label).fill(text)

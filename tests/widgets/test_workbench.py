@@ -100,13 +100,16 @@ def test_errors_keep_the_drawing_and_hide_the_old_answer(drive):
     driver.act("mark_arrow", parent="X", child="Y", sign="+")
     driver.act("allow_type", node="Y", label="11", allowed=False)
     assert driver.status["kind"] == "failed"
-    assert "X0Y1" in driver.status["text"]
+    assert (
+        "X = 0, Y = 1" in driver.status["text"] and "drop_impossible" not in driver.status["text"]
+    )
     assert "answer" not in driver.cards[0]
     assert driver.bench.fit is None
     assert isinstance(driver.bench.error, cqnb.CqnbError)
     assert driver.act("allow_type", node="Y", label="11", allowed=True) is None
     assert driver.status["kind"] == "done"
 
+    driver.act("set_method", method="types")
     driver.editor.dag = "{A B C D X} -> Y"
     assert "5 parents" in driver.status["text"]
     assert driver.bench.model is None
@@ -124,17 +127,19 @@ def test_a_fit_that_does_not_converge_gives_checks_but_no_answer(drive, monkeypa
     driver = drive("X -> Y", AGREEING)
     assert "answer" not in driver.cards[0]
     checks = driver.tab("checks")
-    assert [verdict["title"] for verdict in checks["verdicts"]] == ["The chains disagree."]
-    assert [figure["title"] for figure in checks["figures"]] == ["Trace", "Ranks"]
+    chains = checks["checks"][-1]
+    assert chains["verdict"]["title"] == "The chains disagree."
+    assert [figure["title"] for figure in chains["figures"]] == ["Trace", "Ranks"]
 
 
 def test_checks_notice_a_missing_arrow(drive):
     driver = drive("X; Y", {"X0Y0": 50, "X1Y1": 50}, ["Y", ATE])
-    checks = driver.tab("checks")
-    assert checks["verdicts"][1]["title"] == "The model misses the data."
-    assert [row[0] for row in checks["table"]["rows"]] == ["Y", "Worst parameter"]
+    fit, graph, chains = driver.tab("checks")["checks"]
+    assert fit["verdict"]["title"] == "The model misses the data."
+    assert graph["table"]["rows"] == [["X and Y", "< 0.001", "rejected"]]
+    assert [row[0] for row in chains["table"]["rows"]] == ["Y", "Worst parameter"]
     driver.editor.dag = "X -> Y"
-    assert driver.tab("checks")["verdicts"][1]["title"] == "The model fits the data."
+    assert driver.tab("checks")["checks"][0]["verdict"]["title"] == "The model fits the data."
 
 
 def test_a_bad_query_shows_its_own_error_and_spares_the_rest(drive):
@@ -165,7 +170,7 @@ def test_every_named_query_can_be_picked_and_answered(drive):
 
 def test_a_confounder_without_data_does_not_identify(drive):
     driver = drive("C -> X -> Y <- C", AGREEING, f"({ATE})")
-    assert driver.cards[0]["verdict"]["text"] == "It would be with data on C too."
+    assert driver.cards[0]["verdict"]["text"].startswith("It would be with data on C too.")
     assert "no data on C" in driver.status["text"]
 
 

@@ -23,7 +23,6 @@ FORMS = [
             "\ufeffZ": ["no", "No", "yes", "YES ", ""],
             " X ": [0, 0, 0, 1, None],
             "Y": [False, False, False, True, None],
-            "id": [7, 8, 9, 10, None],
             "empty": None,
         }
     ),
@@ -52,7 +51,6 @@ def test_data_alone_start_a_blank_page_with_their_columns_on_offer(drive, data):
 @pytest.mark.parametrize(
     ("graph", "data", "message"),
     [
-        ("X -> Y", {"X": [1, 2], "Y": [0, 1]}, "Column 'X' holds 2"),
         ("X -> Y", {"X": [1, 0], "Yy": [0, 1]}, "called 'Yy'"),
         ("X -> Y", {"X0Y0": 1.5}, "whole numbers"),
         ("X -> Y", "cases.csv", "read it first"),
@@ -65,12 +63,17 @@ def test_unreadable_data_are_refused_at_once(graph, data, message):
         cqnb.Workbench(graph, data)
 
 
-def test_drawing_a_column_that_is_not_binary_says_so(drive):
-    driver = drive("X -> Y", CASES | {"age": [31, 45, 52, 28]})
-    assert "age" in driver.tab("data")["footnote"]
-    driver.editor.dag = "X -> Y <- Age"
-    assert "Column 'age' holds 31" in driver.status["text"]
-    assert driver.tab("data")["rows"] == []
+def test_a_column_with_a_stray_value_is_offered_and_the_value_named(drive):
+    data = {"X": [0, 1] * 50, "Y": ["yes", "no", "no"] * 33 + ["unknown"], "age": [*range(99), -99]}
+    driver = drive(data=data)
+    assert driver.editor.suggestions == ("X", "Y", "age")
+    assert [c["strays"] for c in driver.tab("data")["columns"]] == ["", "'unknown'", "-99"]
+    driver.editor.dag = "X -> Y"
+    assert driver.status["text"].endswith("Under Data, change its kind or blank the odd values.")
+    driver.act("blank_strays", column="Y")
+    assert driver.counts()["X1"] == 1
+    driver.act("blank_strays", column="Y", blank=False)
+    assert driver.status["kind"] == "failed"
 
 
 def test_a_renamed_node_keeps_its_column_unless_it_is_given_a_spare_ones_name(drive):
@@ -114,15 +117,46 @@ def test_simulated_data_recover_the_truth_that_is_shown(drive, truth):
     assert "limit" in driver.act("simulate", cases=10**8, truth=truth)
 
 
-def test_editing_a_count_says_which_columns_it_leaves_out(drive):
-    driver = drive("X -> Y", CASES)
+def test_editing_a_count_keeps_the_other_columns(drive):
+    driver = drive("X -> Y", pd.concat([pd.DataFrame(CASES)] * 2))
     driver.act("set_count", nodes=["X", "Y"], values=[1, 1], count=9)
-    assert "leave out Z" in driver.tab("data")["footnote"]
-    driver.act("reset_data")
+    driver.act("set_count", nodes=["X", "Y"], values=[0, 0], count=5)
     assert driver.editor.suggestions == ("Z",)
+    assert driver.tab("queries")["provenance"] == "Counts edited here, not the data of your cell."
+    driver.editor.dag = "Z -> X -> Y"
+    assert driver.counts() == {"Z0X0Y0": 3, "Z1X0Y0": 2, "Z1X1Y1": 2, "X1Y1": 7}
+
+
+def test_simulated_data_stay_labelled_through_a_rename_an_edit_and_a_rerun(drive, tmp_path):
+    first = drive("X -> Y", AGREEING, path=tmp_path / "bench.json")
+    assert first.tab("queries")["provenance"] == ""
+    first.act("simulate", cases=50, truth="prior")
+    first.draw("rename", old="Y", name="Cured")
+    again = drive("X -> Y", AGREEING, path=tmp_path / "bench.json")
+    for tab in ("queries", "model", "data", "checks"):
+        assert again.tab(tab)["provenance"] == "Simulated data, not the data of your cell."
+    assert "# Simulated data" in again.bench.to_python()
+    again.act("set_count", nodes=["X", "Cured"], values=[1, 1], count=9)
+    assert again.tab("queries")["provenance"].startswith("Simulated and edited data")
+    again.act("reset_data")
+    assert again.counts() == {"X0Cured0": 20, "X1Cured1": 20}
+    assert "before" not in [curve["source"] for curve in again.cards[0]["legend"]]
+
+
+def test_true_shares_can_be_set_and_a_bad_size_is_refused(drive):
+    driver = drive()
+    for label, share in [("01", 0.9), ("10", 0.05), ("01", 0.55)]:
+        assert driver.act("set_true_share", node="Y", label=label, share=share) is None
+    assert [t["share"] for t in driver.tab("data")["truth"]["types"]] == [0.2, 0.05, 0.55, 0.2]
+    assert driver.act("set_true_share", node="Y", label="00", share=0.9)
+    for cases in (0, 2.5, None):
+        assert "number of cases" in driver.act("simulate", cases=cases, truth="parameters")
+    assert driver.counts() == {}
+    driver.act("simulate", cases=100, truth="parameters")
+    assert {c["source"]: c["mean"] for c in driver.cards[0]["legend"]}["truth"] == "0.50"
 
 
 def test_cases_that_show_no_drawn_node_are_accounted_for(drive):
     view = drive("X -> Y", {"X": [1, None, 0], "Y": [1, None, None], "Z": [0, 1, 1]}).tab("data")
-    assert view["source"] == "2 cases from your data."
+    assert view["source"] == "3 cases and 3 columns from your data."
     assert "no value for any node drawn: 1 case." in view["footnote"]

@@ -9,7 +9,6 @@ from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.graph.structure import Pair
 from cqnb.model.model import Model, make_model
-from cqnb.query.domains import BINARY
 from cqnb.query.named import decreasing, increasing
 from cqnb.query.parser import parse
 from cqnb.types.parameters.records import from_record, to_record
@@ -71,13 +70,6 @@ def signed(model: Model, signs: Signs) -> Model:
 
 def take_apart(model: Model) -> tuple[Stored | None, Signs]:
     """Steps that can be removed one by one, and signs for the restrictions that amount to one."""
-    if declared := [
-        node for node, domain in model.specification.domains.items() if domain != BINARY
-    ]:
-        raise CqnbError(
-            f"A workbench takes only nodes whose values are 0 and 1, unlike {listing(declared)}. "
-            "Use model.update, fit.query and cqnb.charts instead."
-        )
     model, _ = model.with_dag(model.dag)
     meanings = {
         parse(wording): (arrow, sign)
@@ -112,6 +104,29 @@ def with_steps(model: Model, steps: Iterable[Step], dag: DAG | None = None) -> M
     """The same graph and types with other steps."""
     plain = make_model(model.dag if dag is None else dag, **model.specification.options)
     return Model(plain.specification.after(*steps))
+
+
+def with_values(model: Model, values: Mapping[str, Sequence[Any]]) -> Model:
+    """The same model, with values for the nodes that have none declared."""
+    options = model.specification.options
+    if values.keys() <= options.get("values", {}).keys():
+        return model
+    plain = make_model(model.dag, **options | {"values": {**values, **options.get("values", {})}})
+    return Model(plain.specification.after(*model.steps))
+
+
+def with_true_share(model: Model, node: str, label: str, share: float) -> Model:
+    """The model with one more type's share fixed. The node's other types share what is left."""
+    fixed, others = {}, []
+    for step in model.steps:
+        method, arguments = to_record(step)
+        shares = arguments.get("values")
+        is_by_name = method == "set_parameters" and isinstance(shares, dict)
+        if is_by_name and all(name.startswith(f"{node}.") for name in shares):
+            fixed |= shares
+        else:
+            others.append(step)
+    return with_steps(model, others).set_parameters(fixed | {f"{node}.{label}": share})
 
 
 def allowing(model: Model, name: str) -> Model:

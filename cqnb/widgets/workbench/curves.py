@@ -1,9 +1,9 @@
 """A query's draws as a smooth curve, and the small chart that overlays several."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 from typing import Any, Self
 
 import altair as alt
@@ -37,6 +37,7 @@ class AnswerCurve:
 
     @classmethod
     def of(cls, draws: ArrayLike) -> Self:
+        """The curve of some draws."""
         values = np.ravel(draws)
         values = values[np.isfinite(values)]
         mean, sd = float(values.mean()), float(values.std())
@@ -46,13 +47,18 @@ class AnswerCurve:
         return cls(mean, sd, low, high, *density(values).to_numpy().T)
 
     def text(self, value: float) -> str:
-        """A number with as many decimals as this curve's spread makes worth reading."""
-        digits = min(6, max(2, -floor(log10(self.sd)))) if self.sd else 2
-        return f"{value:z.{digits}f}".replace("-", "−")
+        return number_text(value, self.sd)
 
 
-def chart(curves: Mapping[str, AnswerCurve]) -> dict[str, Any]:
-    """Curves by source, on one scale. Only the data differ from one chart to the next."""
+def number_text(value: float, spread: float) -> str:
+    """A number with as many decimals as a spread makes worth reading."""
+    size = floor(log10(spread)) if 0 < spread < inf else -1
+    digits = min(9, max(2, -size)) if size < 0 else max(0, 1 - size)
+    return f"{value:z,.{digits}f}".replace("-", "−").replace("inf", "∞")
+
+
+def chart(curves: Mapping[str, AnswerCurve], bounds: Sequence[float] = ()) -> dict[str, Any]:
+    """Curves by source, over any ``bounds``. Only the data differ from one chart to the next."""
     peak = max((curve.density.max() for curve in curves.values() if curve.sd), default=1)
     rows = []
     for source, curve in curves.items():
@@ -61,10 +67,24 @@ def chart(curves: Mapping[str, AnswerCurve]) -> dict[str, Any]:
             {"source": source, "step": step, "x": float(f"{x:.6g}"), "y": y}
             for step, (x, y) in enumerate(zip(curve.grid.tolist(), heights.tolist(), strict=True))
         ]
-    # Whole numbers at the ends keep the axis still from one edit to the next.
-    low = floor(min(curve.grid[0] for curve in curves.values()) + 1e-9)
-    high = max(low + 1, ceil(max(curve.grid[-1] for curve in curves.values()) - 1e-9))
-    return {**_design(), "datasets": {"curves": rows, "ends": [{"x": low}, {"x": high}]}}
+    finite = [end for end in bounds if np.isfinite(end)]
+    ends = [*finite, *(curve.grid[side] for curve in curves.values() for side in (0, -1))]
+    datasets = {
+        "curves": rows,
+        "ends": [{"x": end} for end in _round_ends(min(ends), max(ends), "prior" in curves)],
+        "bounds": [{"x": finite[0], "x2": finite[1]}] if len(finite) == 2 else [],
+    }
+    return {**_design(), "datasets": datasets}
+
+
+def _round_ends(low: float, high: float, whole: bool) -> tuple[float, float]:
+    """Round ends, with 0 if it is near, keep the axis still from one edit to the next."""
+    span = high - low
+    if not whole and max(low, -high) < 2 * span:
+        low, high = min(low, 0), max(high, 0)
+    step = 1 if whole or not span else 10.0 ** floor(log10(span))
+    first = floor(low / step + 1e-9)
+    return first * step, max(first + 1, ceil(high / step - 1e-9)) * step
 
 
 @cache
@@ -80,6 +100,9 @@ def _design() -> dict[str, Any]:
     filled = curves.transform_filter(alt.FieldOneOfPredicate("source", ["prior", "posterior"]))
     layers = alt.layer(
         alt.Chart(alt.NamedData("ends")).mark_point(opacity=0, aria=False).encode(x),
+        alt.Chart(alt.NamedData("bounds"))
+        .mark_rect(color=ORANGE, opacity=0.18, aria=False)
+        .encode(x, x2="x2:Q"),
         filled.mark_area(opacity=0.16, aria=False).encode(x, y, color),
         curves.mark_line(strokeWidth=1.8, aria=False).encode(x, y, color, dash, order="step:Q"),
     )

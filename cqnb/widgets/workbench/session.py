@@ -3,26 +3,24 @@
 import concurrent.futures.thread  # noqa: F401  Its exit hook must be registered before ours.
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 from weakref import WeakSet
 
-from cqnb.errors import LimitError, counted, listing
+from cqnb.errors import counted, listing
 from cqnb.model.fit import Fit
-from cqnb.widgets.live import explained
 from cqnb.widgets.workbench.findings import Findings
-from cqnb.widgets.workbench.state import State
-from cqnb.widgets.workbench.tabs import TABS, sampling
+from cqnb.widgets.workbench.state import State, succeeds
+from cqnb.widgets.workbench.tabs import describe_tab, pymc
+from cqnb.widgets.workbench.wording import in_panel_words
 from cqnb.widgets.workbench.worker import Task, Worker, join_threads
 
 _FIT_WAIT = 0.35  # seconds to wait for a fit before describing the bench without it
+_HEAD_START = 0.05  # seconds in which the answers have the machine to themselves
 _COMPILING = "Preparing the sampler… This is slow only the first time after installing."
-_TYPES_ONLY = (
-    "The workbench fits only by types. For regression, pass its editor.dag to cqnb.make_model in a "
-    "cell and update that."
-)
+_DESIGN_WORDS = {"weights": "weighted by", "cluster": "clustered by"}
 
 _sessions: "WeakSet[Session]" = WeakSet()
 
@@ -41,12 +39,14 @@ threading._register_atexit(_stop_all)  # type: ignore[attr-defined]
 class Session:
     """Fits in the background, and calls ``publish`` with the status and any new description.
 
-    The status is ``working`` from an edit until the description of that edit is complete.
+    The status is ``working`` from an edit until that edit's answers are described. What the
+    description postponed is then worked out, and added to it.
     """
 
     def __init__(self, state: State, publish: Callable[..., None]) -> None:
         self.findings = Findings(state)
-        self.tab, self.notice = "queries", ""
+        self.tab = "data" if state.dataset.size and not state.dag.nodes else "queries"
+        self.notice = ""
         self.node: str | None = None
         self._publish = publish
         self._lock = threading.Condition()
@@ -54,7 +54,10 @@ class Session:
         self._diagrammer = Worker(self._lock, self._take("structure"))
         self._pymc_fitter = Worker(self._lock, self._take("pymc"))
         self._describer = Worker(self._lock, self._described)
+        self._finisher = Worker(self._lock, self._finished)
         self._workers = [self._fitter, self._diagrammer, self._pymc_fitter, self._describer]
+        self._workers.append(self._finisher)
+        self._finishing: Hashable = None
         _sessions.add(self)
 
     def change(self, state: State, notice: str = "") -> None:
@@ -78,14 +81,14 @@ class Session:
         """Turn to another tab or node."""
         with self._lock:
             self.tab, self.node = tab or self.tab, node or self.node
-            if tab or self.tab == "model":
+            if tab or self.tab in ("model", "data"):
                 self._describe()
 
     def refit_with_pymc(self) -> None:
         """Sample the same posterior with PyMC, beside the fast fit."""
         with self._lock:
             if not self._pymc_fitter.busy:
-                self._pymc_fitter.submit(partial(self._fit, self.findings.state, sampler="pymc"))
+                self._pymc_fitter.submit(partial(self._refit, self.findings))
                 self.findings = replace(self.findings, pymc=Task())
                 self._describe()
 
@@ -102,9 +105,7 @@ class Session:
                 worker.cancel()
 
     def _fit(self, state: State, task: Task, sampler: str = "fast") -> Fit | None:
-        model, cases, last_report = state.model, state.cases, time.monotonic()
-        if not cases.size:
-            return None
+        last_report = time.monotonic()
 
         def progress(share: float) -> None:
             nonlocal last_report
@@ -118,9 +119,16 @@ class Session:
                     elif not self._describer.busy:
                         self._publish(self._status() | {"share": share})
 
-        return model.update(
-            cases, method="types", sampler=sampler, progress=progress, seed=state.start.seed
-        )
+        return state.fit(sampler=sampler, progress=progress)
+
+    def _refit(self, findings: Findings, task: Task) -> Fit | None:
+        with pymc.ONE_AT_A_TIME:
+            task.check()
+            fit = self._fit(findings.state, task, "pymc")
+            for question in findings.answerable() if fit else ():
+                task.check()
+                findings.curve("pymc", question.text, fit and fit.result)  # regression samples now
+            return fit
 
     def _take(self, part: str) -> Callable[[Task], None]:
         def take(task: Task) -> None:
@@ -129,43 +137,64 @@ class Session:
 
         return take
 
-    def _describe(self) -> None:
+    def _describe(self, *, outdated: bool = True) -> None:
         findings, tab, node = self.findings, self.tab, self.node
         if tab == "pymc" and not self._diagrammer.task:
-            self._diagrammer.submit(lambda _: sampling.structure(findings.state))
+            self._diagrammer.submit(lambda _: pymc.structure(findings.state))
 
         def describe(task: Task) -> dict[str, Any]:
             if not findings.fit.done:
                 with self._lock:
                     self._lock.wait_for(lambda: task.superseded, _FIT_WAIT)
             task.check()
-            return {"tab": tab, **TABS[tab](findings, node)}
+            return describe_tab(tab, findings, node)
 
         self._describer.submit(describe)
-        self._publish({"kind": "working", "text": "Fitting…" if self._fitter.busy else "Working…"})
+        if outdated:
+            text = "Fitting…" if self._fitter.busy else "Working…"
+            self._publish({"kind": "working", "text": text})
 
     def _described(self, task: Task) -> None:
         if task.error:
-            self._publish({"kind": "failed", "text": explained(task.error)}, {})
-        else:
-            self._publish(self._status(), task.value)
+            self._publish({"kind": "failed", "text": in_panel_words(task.error)}, {})
+            return
+        if self.findings.postponed and not self._finisher.busy:
+            self._finishing, work = next(reversed(self.findings.postponed.copy().items()))
+            self._finisher.submit(partial(self._finish, work))
+        self._publish(self._status(), task.value)
+
+    def _finish(self, work: Callable[[Task], Any], task: Task) -> Any:
+        with self._lock:
+            self._lock.wait_for(lambda: task.superseded, _HEAD_START)
+        task.check()
+        return work(task)
+
+    def _finished(self, task: Task) -> None:
+        self.findings.finished[self._finishing] = task
+        del self.findings.postponed[self._finishing]
+        self._describe(outdated=False)
 
     def _status(self) -> dict[str, Any]:
         findings, fitting = self.findings, self._fitter.task
         if fitting and not fitting.done:
             return {"kind": "working", "text": "Fitting…" if fitting.started else _COMPILING}
-        if not findings.state.dag.observed:
+        state = findings.state
+        if not state.dag.observed:
             return {"kind": "prior", "text": "Nothing is drawn yet"}
-        if isinstance(findings.fit.error, LimitError):
-            return {"kind": "failed", "text": f"{findings.fit.error} {_TYPES_ONLY}"}
         if findings.fit.error:
-            return {"kind": "failed", "text": explained(findings.fit.error)}
-        if (fit := findings.fit.value) is None:
-            return {"kind": "prior", "text": "No data, so this is the prior. Add cases under Data."}
-        cases = findings.state.cases
-        text = f"Fitted to {counted(cases.size, 'case')}"
-        if cases.unobserved:
-            text += f" · no data on {listing(cases.unobserved, 3)}"
+            cases = state.cases if state.has_types and succeeds(lambda: state.cases) else None
+            return {"kind": "failed", "text": in_panel_words(findings.fit.error, cases)}
+        if (fit := findings.fit.value) is None or state.table is None:
+            remedy = "Draw a column" if state.dataset.size else "Add cases"
+            return {"kind": "prior", "text": f"No data, so this is the prior. {remedy} under Data."}
+        parts = [f"Fitted to {counted(state.table.size, 'case')}"]
+        parts += [f"{_DESIGN_WORDS[name]} {column}" for name, column in state.design.items()]
+        if unseen := [node for node in state.dag.observed if node not in state.measured]:
+            parts.append(f"no data on {listing(unseen, 3)}")
         if self._pymc_fitter.busy:
-            return {"kind": "done", "text": f"{text} · PyMC is sampling…"}
-        return {"kind": "done", "text": f"{text} · converged, R-hat {fit.convergence.rhat:.3f}"}
+            parts.append("PyMC is sampling…")
+        elif self._finisher.busy:
+            parts.append("checking…")
+        elif fit.method == "types":
+            parts.append(f"converged, R-hat {fit.convergence.rhat:.3f}")
+        return {"kind": "done", "text": " · ".join(parts)}

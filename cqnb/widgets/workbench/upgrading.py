@@ -4,6 +4,7 @@ from cqnb.graph import DAG
 from cqnb.types.parameters.records import from_format_1
 from cqnb.widgets.editor import Document
 from cqnb.widgets.workbench.assumptions import Stored, bare
+from cqnb.widgets.workbench.questions import with_roles
 
 
 def with_legacy_prior(from_cell: Stored | None, document: Document) -> Document:
@@ -14,7 +15,9 @@ def with_legacy_prior(from_cell: Stored | None, document: Document) -> Document:
     if world := (settings.get("counts") or {}).get("world"):
         upgraded = world | {"model": _upgraded(world["model"], DAG(world["graph"]))}
         settings["counts"] = settings["counts"] | {"world": upgraded}
-    return document.replace(settings=settings)
+    # Without roles, version 1 asked about the last arrow.
+    dag = with_roles(document.dag, settings.get("queries") or [])
+    return document.replace(dag=dag, settings=settings)
 
 
 def _upgraded(stored: Stored | None, dag: DAG) -> Stored:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Mapping
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import anywidget
@@ -11,29 +12,32 @@ import pandas as pd
 import traitlets
 import xarray  # noqa: F401  Loaded here, as two threads that import one library can clash.
 
+import cqnb.regression.result
 import cqnb.types.updating  # noqa: F401  Likewise.
 from cqnb.charts.rendering import picture
-from cqnb.charts.style import BLUE
-from cqnb.checks import Seed, generator, one_of, whole
-from cqnb.errors import CqnbError
+from cqnb.charts.style import BLUE, RED
+from cqnb.checks import Seed, one_of
 from cqnb.graph import DAG
 from cqnb.model.fit import Fit
 from cqnb.model.model import Model
 from cqnb.query.questions import Queries
 from cqnb.tables import Counts
-from cqnb.types.data.cases import Cases
 from cqnb.widgets.chart_view import ChartWidget
 from cqnb.widgets.editor import DagEditor, Document
 from cqnb.widgets.live import bundled
 from cqnb.widgets.poster import Poster
-from cqnb.widgets.workbench import assumptions, questions
+from cqnb.widgets.workbench import questions
 from cqnb.widgets.workbench.actions import ACTIONS
-from cqnb.widgets.workbench.dataset import Dataset
+from cqnb.widgets.workbench.arguments import read_arguments
+from cqnb.widgets.workbench.following import differences_from_start, following
+from cqnb.widgets.workbench.objections import objections
+from cqnb.widgets.workbench.script import to_python
 from cqnb.widgets.workbench.session import Session
-from cqnb.widgets.workbench.state import Start, State
+from cqnb.widgets.workbench.state import State
 from cqnb.widgets.workbench.tabs import TABS
 from cqnb.widgets.workbench.tabs.queries import card
 from cqnb.widgets.workbench.upgrading import with_legacy_prior
+from cqnb.widgets.workbench.wording import in_panel_words
 from cqnb.widgets.workbench.worker import Task
 
 _MAX_PARENTS = 4  # of a binary node whose types can all be listed
@@ -42,9 +46,10 @@ _MAX_PARENTS = 4  # of a binary node whose types can all be listed
 class Workbench(ChartWidget):
     """A graph editor beside the results: every edit refits the model and redraws the answers.
 
-    ``model`` is a model, a graph, a statement, or a fit, which brings its data; ``data``,
-    ``counts`` and ``queries`` are as for ``model.update`` and ``fit.query``. With ``path``, each
-    edit is saved to that file, and what is found there takes the place of the arguments.
+    ``model`` is a model, a graph, a statement, or a fit, which brings its data. ``data``,
+    ``method``, ``counts``, ``weights``, ``cluster`` and ``kinds`` are as for ``model.update``, and
+    ``queries`` as for ``fit.query``. With ``path``, each edit is saved to that file, and what is
+    found there takes the place of the arguments.
 
     >>> bench = Workbench("X -> Y", {"X0Y0": 20, "X1Y1": 20})
     >>> bench.editor.dag = "X -> Y; X <-> Y"
@@ -63,42 +68,28 @@ class Workbench(ChartWidget):
         data: Any = None,
         queries: Queries | None = None,
         *,
+        method: str | None = None,
         counts: Counts = None,
+        weights: str | None = None,
+        cluster: str | None = None,
+        kinds: Mapping[str, str] | None = None,
         path: str | PathLike[str] | None = None,
         height: int = 320,
         seed: Seed = 1,
     ) -> None:
-        by_regression = isinstance(model, Fit) and model.method == "regression"
-        if isinstance(model, Fit):
-            data, model = _cases_of(model, data), model.model
-        if isinstance(model, Model):
-            dag, (stored, signs) = model.dag, assumptions.take_apart(model)
-        else:
-            dag, stored, signs = _graph(model, data), None, {}
-        start = Start(
-            Dataset.read(data, dag, counts),
-            stored,
-            None if queries is None else questions.entries(queries, dag),
-            whole("seed", seed) if isinstance(seed, int) else int(generator(seed).integers(2**31)),
-        )
-        if not (dag.exposure or dag.outcome or dag.adjusted) and (
-            roles := questions.roles(dag, start.queries or [])
-        ):
-            dag = dag.replace(exposure=roles[0], outcome=roles[1])
+        options = {"method": method, "counts": counts, "weights": weights, "cluster": cluster}
+        dag, signs, start = read_arguments(model, data, queries, seed, options | {"kinds": kinds})
+        is_from_file = model is None and path is not None and Path(path).expanduser().exists()
         editor = DagEditor(
-            dag, path=path, height=height, signs=signs, reconcile=self._reconcile,
-            upgrade=partial(with_legacy_prior, start.model),
-            supplied={"model": start.model, "queries": start.queries},
-            compact=True, signs_enabled=True, max_parents=_MAX_PARENTS,
+            None if is_from_file else dag, path=path, height=height, signs=signs,
+            reconcile=self._reconcile, upgrade=partial(with_legacy_prior, start.settings["model"]),
+            supplied=start.settings, compact=True, signs_enabled=True,
         )  # fmt: skip
         self._start = start
         self._following = threading.RLock()  # some kernels handle messages beside a running cell
         self._session = Session(State(editor.document, start), self._publish)
         super().__init__(editor=editor)
-        notes = self._session.findings.state.differences_from_start()
-        if by_regression:
-            notes.append("Your fit was by regression. The answers here are by types.")
-        self._notes = editor.document, notes
+        self._notes = editor.document, differences_from_start(self._session.findings.state)
         editor.observe(self._follow_document, "document")
         editor.observe(self._follow_selection, ["selection", "selected_arrows"])
         self._refresh(self._session.findings.state)
@@ -120,8 +111,9 @@ class Workbench(ChartWidget):
 
     @property
     def data(self) -> pd.DataFrame:
-        """The counts of events that the model is fitted to, as a DataFrame."""
-        return self._state.cases.compact()
+        """What the model is fitted to: counts of events or, for regression, the columns in use."""
+        state = self._state
+        return state.rows[0].copy() if state.by_regression else state.cases.compact()
 
     @property
     def queries(self) -> dict[str, str]:
@@ -138,17 +130,24 @@ class Workbench(ChartWidget):
 
     def to_python(self) -> str:
         """A script that repeats the analysis without the workbench."""
-        return self._state.to_python()
+        self._fitted()
+        return to_python(self._session.findings, self)
 
     def poster(self) -> Poster:
         """The graph beside the first answers."""
         findings, poster = self._session.findings, Poster()
         poster.text("WORKBENCH (run the notebook to edit the graph)", size=11, color=BLUE)
         poster.drawing(findings.state.dag.picture().svg)
+        if findings.state.provenance:
+            poster.text(findings.state.provenance, color=RED)
+        for objection in objections(findings):
+            poster.text(f"{objection['title']} {objection['text']}", color=RED)
         for question in findings.state.questions[:3]:
             shown = card(findings, question)
             poster.text(question.label or question.text, size=15)
-            if "chart" in shown:
+            if "bounds" in shown:
+                poster.text(f"Not identified. Bounds {shown['bounds']['range']}")
+            if shown.get("chart"):
                 poster.text(" · ".join(f"{c['label']} {c['mean']}" for c in shown["legend"]))
                 poster.picture(picture(shown["chart"] | {"width": 560}))
         return poster
@@ -172,7 +171,7 @@ class Workbench(ChartWidget):
         return self._session.findings.fit
 
     def _reconcile(self, old: Document, new: Document, renamed: Mapping[str, str]) -> Document:
-        document, notes = State(old, self._start).following(new, renamed)
+        document, notes = following(State(old, self._start), new, renamed)
         if notes:
             self._notes = document, [*notes, "Undo brings it back."]
         return document
@@ -192,6 +191,8 @@ class Workbench(ChartWidget):
         current = notes if noted is state.document else []
         self._session.change(state, " ".join(current + state.idle_signs))
         self.editor.suggestions = state.spare_columns
+        needs_types = state.setting("method") == "types" or not state.dataset.size
+        self.editor.max_parents = _MAX_PARENTS if needs_types else None
         self.deliver()
 
     def _follow_selection(self, _change: object) -> None:
@@ -210,6 +211,9 @@ class Workbench(ChartWidget):
     def _depicted(self) -> object:
         return self.editor.document, self._session.findings.fit
 
+    def _refusal(self, error: Exception) -> object:
+        return in_panel_words(error)
+
     def _perform(self, details: dict[str, Any]) -> str | None:
         match action := details.pop("action"):
             case "script":
@@ -225,37 +229,6 @@ class Workbench(ChartWidget):
             case "refit_with_pymc":
                 self._session.refit_with_pymc()
             case _:
-                self.editor.update(**ACTIONS[action](self._state, **details))
+                if changes := ACTIONS[action](self._state, **details):
+                    self.editor.update(**changes)
         return None
-
-
-def _cases_of(fit: Fit, data: object) -> Cases:
-    if data is not None:
-        raise CqnbError("A fit brings its own data. To use other data, pass fit.model instead.")
-    if fit.method == "regression":
-        table = fit.result.table  # type: ignore[attr-defined]
-        binary = set(table.kinds.values()) == {"binary"}
-        if not binary or table.weights is not None or table.clusters is not None:
-            raise CqnbError(
-                "A workbench fits by types, which need binary nodes and take no weights or "
-                "clusters. Explore this fit with fit.query and cqnb.charts instead."
-            )
-        return fit.model.read(table)
-    if fit.censored:
-        raise CqnbError(
-            "This fit's data are censored, which a workbench cannot allow for. "
-            "Use fit.query and cqnb.charts instead."
-        )
-    return fit.cases
-
-
-def _graph(model: object, data: object) -> DAG:
-    """The graph to start from: with data, a blank page on which to draw its columns."""
-    if model is None:
-        return DAG("X -> Y" if data is None else "")
-    if isinstance(model, DAG | str):
-        return DAG(model)
-    raise CqnbError(
-        f"A workbench starts from a model, a fit, a DAG or a statement such as 'X -> Y', not a "
-        f"{type(model).__name__}. Give data as data=, and an editor's drawing as editor.dag."
-    )

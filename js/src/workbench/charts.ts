@@ -3,6 +3,8 @@
 import { ChartSurface, type Embed, type Spec } from "../chart/vega";
 import { type Child, h } from "../dom/build";
 
+const AXIS_WIDTH = 100; // what a stack of charts leaves for its labels
+
 interface Placed {
   surface: ChartSurface;
   spec: Spec;
@@ -53,5 +55,14 @@ export class Charts {
 function show({ surface, spec, width }: Placed): void {
   if (!width) return;
   const fitted = { width, autosize: { type: "fit-x", contains: "padding" } };
-  surface.show({ ...spec, ...(spec.width === "container" && fitted), background: "transparent" });
+  const stacked = (spec.vconcat as Spec[] | undefined)?.map((part) => ({
+    ...part,
+    width: width - AXIS_WIDTH,
+  }));
+  surface.show({
+    ...spec,
+    ...(spec.width === "container" && fitted),
+    ...(stacked && { vconcat: stacked }),
+    background: "transparent",
+  });
 }

@@ -1,11 +1,11 @@
-// The cases: counts that can be edited, columns not yet drawn, and simulation.
+// The data: its columns, counts that can be edited, and simulation.
 import { type Child, h } from "../dom/build";
 import { menu } from "../dom/controls";
-import { button, div, headline, hint, numberField, section, table } from "./parts";
-import type { Bench, CasesView } from "./types";
+import { columnActions, columnList } from "./columns";
+import { button, div, headline, hint, nodePicker, numberField, section, table } from "./parts";
+import type { Bench, CasesView, TrueShares } from "./types";
 
-const VALUES = [0, 1, null] as const;
-const TRUTHS = { prior: "a world drawn from the prior", parameters: "the model's parameters" };
+const TRUTHS = { prior: "a world drawn from the prior", parameters: "true shares that I set" };
 
 export function dataTab(view: CasesView, bench: Bench): Child[] {
   return [
@@ -14,23 +14,25 @@ export function dataTab(view: CasesView, bench: Bench): Child[] {
       h("span", {}, view.source),
       view.resettable && button("Discard these counts", () => bench.act("reset_data")),
     ),
+    view.columns.length > 0 && columnList(view, bench),
     view.nodes.length > 0 && counts(view, bench),
     hint(view.footnote),
-    view.nodes.length > 0 && simulation(bench),
-    headline(view.headline),
+    view.truth && simulation(view.truth, bench),
+    columnActions(view, bench) ?? headline(view.headline),
   ];
 }
 
-function counts({ nodes, rows }: CasesView, bench: Bench): Child {
+function counts({ nodes, levels, rows }: CasesView, bench: Bench): Child {
   const most = Math.max(1, ...rows.map(({ count }) => count));
-  const field = (label: string, values: (0 | 1 | null)[], count: number) =>
+  const field = (label: string, values: (number | null)[], count: number) =>
     numberField(label, count, { min: "0", step: "1" }, (value) =>
       bench.act("set_count", { nodes, values, count: value }),
     );
   const body = rows.map(({ values, count }) => {
-    const seen = nodes.flatMap((node, i) => (values[i] === null ? [] : `${node}=${values[i]}`));
+    const words = values.map((place, i) => (place === null ? "?" : levels[i][place]));
+    const seen = nodes.flatMap((node, i) => (values[i] === null ? [] : `${node}=${words[i]}`));
     return [
-      ...values.map((value) => h("span", { class: `wb-value-${value}` }, `${value ?? "?"}`)),
+      ...words.map((word, i) => h("span", { class: `wb-value-${values[i]}` }, word)),
       field(`Cases with ${seen.join(", ")}`, values, count),
       div("share wb-posterior", h("i", { style: `width:${(100 * count) / most}%` })),
     ];
@@ -38,8 +40,8 @@ function counts({ nodes, rows }: CasesView, bench: Bench): Child {
   const { pattern } = bench.draft;
   const values = nodes.map((node) => pattern.get(node) ?? null);
   const pickers = nodes.map((node, i) =>
-    menu(`${node} in a new row`, ["0", "1", "?"], VALUES.indexOf(values[i]), (index) => {
-      pattern.set(node, VALUES[index]);
+    menu(`${node} in a new row`, [...levels[i], "?"], values[i] ?? levels[i].length, (index) => {
+      pattern.set(node, index < levels[i].length ? index : null);
       bench.redraw();
     }),
   );
@@ -55,21 +57,54 @@ function counts({ nodes, rows }: CasesView, bench: Bench): Child {
   return table([...nodes, "Cases", ""], [...body, [...pickers, add, ""]], "counts");
 }
 
-function simulation(bench: Bench): Child {
+function simulation(shares: TrueShares, bench: Bench): Child {
   const { draft } = bench;
   const truths = Object.keys(TRUTHS);
+  // Whatever is typed goes to the kernel, which says what is wrong with it.
+  const oninput = (event: Event) => {
+    draft.cases = (event.target as HTMLInputElement).value;
+  };
+  const simulate = () =>
+    bench.act("simulate", { cases: draft.cases ? Number(draft.cases) : null, truth: draft.truth });
   return section(
     "Simulate instead",
     div(
       "row",
-      numberField("Cases to simulate", draft.cases, { min: "1", step: "1" }, (cases) => {
-        draft.cases = cases;
+      h("input", {
+        type: "number",
+        "aria-label": "Cases to simulate",
+        value: draft.cases,
+        oninput,
       }),
       "cases from",
       menu("Simulate from", Object.values(TRUTHS), truths.indexOf(draft.truth), (index) => {
         draft.truth = truths[index];
+        bench.redraw();
       }),
-      button("Simulate", () => bench.act("simulate", { cases: draft.cases, truth: draft.truth })),
+      button("Simulate", simulate),
+    ),
+    draft.truth === "parameters" && trueShares(shares, bench),
+  );
+}
+
+function trueShares({ nodes, node, types }: TrueShares, bench: Bench): Child {
+  const rows = types.map(({ label, words, share }) => [
+    words,
+    numberField(
+      `True share of type ${label}`,
+      share,
+      { min: "0", max: "1", step: "any" },
+      (value) => bench.act("set_true_share", { node, label, share: value }),
+    ),
+  ]);
+  return div(
+    "stack",
+    nodePicker(nodes, node, bench),
+    types.length > 0 && table(["Type", "True share"], rows, "numbers"),
+    hint(
+      types.length
+        ? "The types that you leave alone share what is left."
+        : `${node} has too many types to set one by one. Signs reduce them.`,
     ),
   );
 }

@@ -2,7 +2,7 @@
 import type { RenderProps } from "@anywidget/types";
 import { loadVega } from "../chart/vega";
 import { type Child, fill, h, html } from "../dom/build";
-import { panelKeys } from "../dom/controls";
+import { menu, panelKeys } from "../dom/controls";
 import { type Connection, GONE } from "../kernel/connection";
 import { liveWidget } from "../kernel/widget";
 import { Charts } from "./charts";
@@ -11,7 +11,7 @@ import { modelTab } from "./model";
 import { button, div } from "./parts";
 import { queriesTab } from "./queries";
 import { checksTab, pymcTab } from "./sampling";
-import type { Bench, Status, Tab } from "./types";
+import type { Bench, Frame, Status, Tab } from "./types";
 import "./frame.css";
 import "./tabs.css";
 
@@ -22,12 +22,27 @@ const TABS: Record<Tab, [title: string, draw: (view: never, bench: Bench) => Chi
   checks: ["Checks", checksTab],
   pymc: ["PyMC", pymcTab],
 };
+const METHODS = { auto: "Automatic", types: "Types", regression: "Regression" };
 const WAITING = { kind: "working", text: "Waiting for the kernel…" };
 
 const message = (kind: string, text: string) =>
   text && h("div", { class: `wb-${kind}`, role: "alert" }, text);
 
-function tabList(chosen: Tab, choose: (tab: Tab) => void): Child {
+const titleOf = (tab: Tab, { method }: Frame) =>
+  tab === "model" && method?.used === "regression" ? "Terms" : TABS[tab][0];
+
+function methodLine({ method }: Frame, bench: Bench): Child {
+  if (!method) return null;
+  const names = Object.keys(METHODS);
+  const choose = (index: number) => bench.act("set_method", { method: names[index] });
+  return div(
+    "method",
+    h("span", { class: "wb-result" }, method.text),
+    menu("Method", Object.values(METHODS), names.indexOf(method.chosen), choose),
+  );
+}
+
+function tabList(chosen: Tab, frame: Frame, choose: (tab: Tab) => void): Child {
   const names = Object.keys(TABS) as Tab[];
   const onkeydown = (event: KeyboardEvent) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
@@ -38,7 +53,11 @@ function tabList(chosen: Tab, choose: (tab: Tab) => void): Child {
   };
   const tabs = names.map((name) => {
     const state = { "aria-selected": name === chosen, tabindex: name === chosen ? 0 : -1 };
-    return h("button", { role: "tab", ...state, onclick: () => choose(name) }, TABS[name][0]);
+    return h(
+      "button",
+      { role: "tab", ...state, onclick: () => choose(name) },
+      titleOf(name, frame),
+    );
   });
   return h("div", { role: "tablist", "aria-label": "Workbench", onkeydown }, ...tabs);
 }
@@ -57,11 +76,13 @@ async function render(connection: Connection, props: RenderProps): Promise<void>
   const charts = new Charts(() => loadVega(host, model.get("library")));
   const editorPlace = html("div");
   const keys = panelKeys(request);
+  const tabBody = () => el.querySelector('.wb-panel [role="tabpanel"]');
   let unanswered = 0;
   let wantedTab: Tab | undefined; // chosen here, but not yet seen by the kernel
   let cardsShown = Infinity;
   let refusal = "";
   let script: { text: string; copied: boolean } | undefined;
+  let method: Child;
   let tabContent: Child; // kept between redraws, so that a new status leaves the fields alone
 
   async function request(action: string, details?: object) {
@@ -80,12 +101,12 @@ async function render(connection: Connection, props: RenderProps): Promise<void>
     act: request,
     chart: (spec) => charts.chart(spec),
     redraw: describeTab,
-    draft: { cases: 200, truth: "prior", pattern: new Map() },
+    draft: { cases: "200", truth: "prior", pattern: new Map(), search: "", ticked: new Set() },
   };
 
   async function chooseTab(tab: Tab): Promise<void> {
     [script, wantedTab] = [undefined, tab];
-    scrollTo("top");
+    tabBody()?.scrollTo(0, 0);
     await request("show_tab", { tab });
     if (wantedTab === tab) wantedTab = undefined;
   }
@@ -99,18 +120,20 @@ async function render(connection: Connection, props: RenderProps): Promise<void>
   }
 
   function describeTab(): void {
-    const view: { tab?: Tab } = model.get("_panel");
+    const view: Frame = model.get("_panel");
     const [, describe] = TABS[view.tab ?? "queries"];
     tabContent = view.tab && div(`tab wb-${view.tab}-tab`, ...describe(view as never, bench));
+    method = methodLine(view, bench);
     draw();
     const cards = el.querySelectorAll(".wb-queries-tab .wb-card");
-    if (cards.length > cardsShown) scrollTo("bottom"); // where the new one is
+    if (cards.length > cardsShown) showLast(cards);
     cardsShown = cards.length || Infinity;
   }
 
-  function scrollTo(end: "top" | "bottom"): void {
-    const body = el.querySelector('.wb-panel [role="tabpanel"]');
-    body?.scrollTo(0, end === "top" ? 0 : body.scrollHeight);
+  /** Scroll the panel, and not the page, to the card that has just been added. */
+  function showLast(cards: NodeListOf<Element>): void {
+    const [body, top] = [tabBody(), cards[cards.length - 1].getBoundingClientRect().top];
+    body?.scrollBy(0, top - body.getBoundingClientRect().top);
   }
 
   function content(tab: Tab): Child[] {
@@ -125,14 +148,17 @@ async function render(connection: Connection, props: RenderProps): Promise<void>
   function draw(): void {
     const status: Status = { ...model.get("_status"), ...(unanswered > 0 && WAITING) };
     const tab = wantedTab ?? status.tab ?? "queries";
-    const state = { "aria-label": TABS[tab][0], "aria-busy": status.kind === "working" };
+    const frame: Frame = model.get("_panel");
+    const state = { "aria-label": titleOf(tab, frame), "aria-busy": status.kind === "working" };
     const panel = h(
       "div",
       { class: "wb-panel", ...keys },
-      h("nav", {}, tabList(tab, chooseTab), button("Copy as Python", copyScript, "wb-copy")),
+      h("nav", {}, tabList(tab, frame, chooseTab), button("Copy as Python", copyScript, "wb-copy")),
+      frame.provenance && div("provenance", frame.provenance),
       message("notice", status.notice),
       message("error", refusal || (status.kind === "failed" ? status.text : "")),
       h("div", { role: "tabpanel", ...state }, ...content(tab)),
+      method,
       statusLine(status),
     );
     const editor = h("div", {}, editorPlace);

@@ -1,7 +1,18 @@
-// One node's types, with the restrictions and priors that can be put on them.
+// One node's types, with their restrictions and priors, or else its fitted terms.
 import { type Child, h } from "../dom/build";
 import { choice } from "../dom/controls";
-import { button, div, headline, hint, numberField, remove, section, table } from "./parts";
+import {
+  button,
+  div,
+  figure,
+  headline,
+  hint,
+  nodePicker,
+  numberField,
+  remove,
+  section,
+  table,
+} from "./parts";
 import type { Bench, ModelView, NodalType } from "./types";
 
 const SIGNS: [string, string][] = [
@@ -13,8 +24,7 @@ const PRESETS = { Default: "default", Flat: "uniform", Jeffreys: "jeffreys" };
 
 export function modelTab(view: ModelView, bench: Bench): Child[] {
   const { node } = view;
-  if (node === null) return [hint("Add a node to the graph to see its types.")];
-  const nodes = view.nodes.map((name): [string, string] => [name, name]);
+  if (node === null) return [hint("Add a node to the graph to see how it is modelled.")];
   const arrows = view.arrows.map(({ parent, sign }) =>
     div(
       "row wb-spread",
@@ -31,16 +41,13 @@ export function modelTab(view: ModelView, bench: Bench): Child[] {
     div(
       "row wb-spread",
       h("span", {}, text),
-      remove(`Remove: ${text}`, () => bench.act("remove_assumption", { index })),
+      remove(`Remove: ${text}`, () => bench.act("remove_assumption", { index, was: text })),
     ),
   );
   return [
-    div(
-      "row",
-      "Node",
-      choice("Node", nodes, node, (name) => bench.act("choose_node", { name })),
-    ),
+    nodePicker(view.nodes, node, bench),
     hint(view.about),
+    view.figure && figure(view.figure, bench),
     div("stack", ...arrows),
     view.types.length > 0 && types(node, view.types, bench),
     hint(view.footnote),

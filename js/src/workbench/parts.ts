@@ -1,6 +1,9 @@
 // The small pieces that several tabs use.
 import { type Child, h } from "../dom/build";
-import type { Card, Verdict } from "./types";
+import { choice, menu } from "../dom/controls";
+import type { Bench, Card, Figure, Verdict } from "./types";
+
+const MOST_BUTTONS = 6;
 
 export const div = (name: string, ...children: Child[]) =>
   h("div", { class: `wb-${name}` }, ...children);
@@ -13,8 +16,33 @@ export const section = (title: string, ...children: Child[]) =>
 export const button = (text: string, onclick: () => void, className = "wb-button") =>
   h("button", { class: className, onclick }, text);
 
-export const remove = (label: string, onclick: () => void) =>
-  h("button", { class: "wb-remove", "aria-label": label, title: label, onclick }, "×");
+/** The second click of a double click does nothing, as the next item may have moved under it. */
+export function remove(label: string, removeIt: () => void): Child {
+  const onclick = (event: MouseEvent) => event.detail < 2 && removeIt();
+  return h("button", { class: "wb-remove", "aria-label": label, title: label, onclick }, "×");
+}
+
+export const figure = ({ title, caption, chart }: Figure, bench: Bench) =>
+  h(
+    "section",
+    {},
+    title && h("h4", { class: "wb-result" }, title),
+    hint(caption),
+    bench.chart(chart),
+  );
+
+/** Selects a node in the drawing: by a button or, among many, from a menu. */
+export function nodePicker(nodes: string[], node: string, bench: Bench): Child {
+  const choose = (name: string) => bench.act("choose_node", { name });
+  const options = nodes.map((name): [string, string] => [name, name]);
+  return div(
+    "row",
+    "Node",
+    nodes.length > MOST_BUTTONS
+      ? menu("Node", nodes, nodes.indexOf(node), (index) => choose(nodes[index]))
+      : choice("Node", options, node, choose),
+  );
+}
 
 export function verdict({ kind, title, text }: Verdict): Child {
   const mark = { good: "✓", warning: "!", plain: "i" }[kind];
@@ -41,19 +69,24 @@ export function table(columns: Child[], rows: Child[][], name: string): Child {
 
 /** A query's answer on one line. */
 export function headline(card: Card | null): Child {
-  const before = card?.legend?.find(({ source }) => source === "before");
-  return (
-    card?.answer &&
-    div(
-      "dock wb-headline",
-      h("span", {}, card.label || card.text),
-      div(
-        `answer wb-result wb-${card.answer.source}`,
-        h("output", {}, card.answer.mean),
-        h("span", {}, card.answer.spread),
-        before && h("span", {}, `(was ${before.mean})`),
-      ),
-    )
+  if (!card?.answer) return null;
+  const { answer, bounds } = card;
+  const before = card.legend?.find(({ source }) => source === "before");
+  const numbers = [
+    h("output", {}, answer.mean),
+    h("span", {}, answer.spread),
+    before && h("span", {}, `(was ${before.mean})`),
+  ];
+  return div(
+    "dock wb-headline",
+    h(
+      "span",
+      {},
+      card.label || card.text,
+      bounds && div("hint wb-result", `Not identified: bounds ${bounds.range}`),
+      card.rejected && div("problem wb-result", "The data object to this model. See Results."),
+    ),
+    div(`answer wb-result wb-${answer.source}`, ...numbers),
   );
 }
 
@@ -61,7 +94,7 @@ export function headline(card: Card | null): Child {
 export function numberField(
   label: string,
   value: number | null,
-  limits: { min: string; step: string },
+  limits: { min?: string; max?: string; step: string },
   change: (value: number) => void,
 ): Child {
   const onchange = (event: Event) => {

@@ -1,15 +1,22 @@
 // The first tab: each query's prior and posterior, and whether the graph identifies the effect.
 import { type Child, h } from "../dom/build";
 import { menu } from "../dom/controls";
+import { closerLooks, contrast, look } from "./effect";
 import { div, hint, remove, verdict } from "./parts";
 import type { Bench, Card, QueriesView } from "./types";
 
 const CODE = { class: "wb-code", spellcheck: false, autocapitalize: "off" };
 
 export function queriesTab(view: QueriesView, bench: Bench): Child[] {
+  const { effect } = view;
   return [
+    div("stack wb-objections wb-result", ...view.objections.map(verdict)),
+    effect && contrast(effect, bench),
+    look(effect?.looks.curve, bench),
     cards(view.cards, bench),
-    !view.cards.length && hint("Draw an arrow, then pick or type a query to see its answer."),
+    !view.cards.length &&
+      hint("Mark an exposure and an outcome, in the drawing or under Data. Or type a query."),
+    ...(effect ? closerLooks(effect, bench) : []),
     ask(view, bench),
   ];
 }
@@ -38,9 +45,9 @@ function ask({ named, example }: QueriesView, bench: Bench): Child {
 }
 
 function card(content: Card, index: number, bench: Bench): Child {
-  const { label, text, error, answer, legend, chart } = content;
-  const onchange = (event: Event) =>
-    bench.act("edit_query", { index, text: (event.target as HTMLInputElement).value });
+  const { label, text, error, answer, bounds, legend, chart } = content;
+  const edit = (typed: string) => bench.act("edit_query", { index, text: typed, was: text });
+  const onchange = (event: Event) => edit((event.target as HTMLInputElement).value);
   const field = { value: text, title: text, "aria-invalid": Boolean(error), onchange };
   return h(
     "article",
@@ -55,9 +62,16 @@ function card(content: Card, index: number, bench: Bench): Child {
         class: "wb-code wb-query",
         "aria-label": `Query ${index + 1}`,
       }),
-      remove(`Remove query ${index + 1}`, () => bench.act("edit_query", { index, text: "" })),
+      remove(`Remove query ${index + 1}`, () => edit("")),
     ),
     error && h("div", { class: "wb-error", role: "alert" }, pointer(text, error), error.reason),
+    bounds &&
+      div(
+        "bounds wb-result",
+        h("span", {}, "Bounds"),
+        h("output", {}, bounds.range),
+        h("span", { class: "wb-interval" }, bounds.interval),
+      ),
     answer &&
       div(
         `answer wb-result wb-${answer.source}`,
@@ -65,6 +79,7 @@ function card(content: Card, index: number, bench: Bench): Child {
         h("span", { title: "Standard deviation" }, answer.spread),
         h("span", { class: "wb-interval" }, answer.interval),
       ),
+    answer?.units && div("hint wb-result", answer.units),
     chart && bench.chart(chart),
     legend &&
       div(
@@ -72,6 +87,7 @@ function card(content: Card, index: number, bench: Bench): Child {
         ...legend.map((curve) =>
           h("span", { class: `wb-${curve.source}` }, `${curve.label} `, h("b", {}, curve.mean)),
         ),
+        bounds && h("span", { class: "wb-band" }, "Bounds"),
       ),
     content.verdict && div("result", verdict(content.verdict)),
   );

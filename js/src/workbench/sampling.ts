@@ -1,17 +1,21 @@
-// The two tabs about the sampler: its diagnostics, and a second opinion from PyMC.
+// The checks of a fit, and a second opinion from PyMC.
 import { type Child, h } from "../dom/build";
-import { div, hint, section, table, verdict } from "./parts";
+import { div, figure, hint, section, table, verdict } from "./parts";
 import { cards } from "./queries";
 import type { Bench, ChecksView, PymcView } from "./types";
 
 export function checksTab(view: ChecksView, bench: Bench): Child[] {
-  const numbers = view.table && table(view.table.columns, view.table.rows, "numbers");
-  return [
-    div("stack wb-result", ...view.verdicts.map(verdict), numbers),
-    ...view.figures.map(({ title, caption, chart }) =>
-      section(title, hint(caption), bench.chart(chart)),
+  return view.checks.map((check) =>
+    div(
+      "stack wb-check",
+      div(
+        "stack wb-result",
+        verdict(check.verdict),
+        check.table && table(check.table.columns, check.table.rows, "numbers"),
+      ),
+      ...(check.figures ?? []).map((each) => figure(each, bench)),
     ),
-  ];
+  );
 }
 
 export function pymcTab(view: PymcView, bench: Bench): Child[] {

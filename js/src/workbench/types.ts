@@ -19,6 +19,16 @@ export interface Verdict {
   text: string;
 }
 
+/** What comes with every tab. */
+export interface Frame {
+  tab?: Tab;
+  method?: { chosen: string; used: string; text: string };
+  /** A warning that the data are not the cell's. */
+  provenance?: string;
+}
+
+export type Level = string | number;
+
 export interface Table {
   columns: string[];
   rows: string[][];
@@ -34,14 +44,42 @@ export interface Card {
   label: string;
   text: string;
   error?: { reason: string; offset: number | null };
-  answer?: { mean: string; spread: string; interval: string; source: string } | null;
+  answer?: { mean: string; spread: string; interval: string; units: string; source: string } | null;
+  bounds?: { range: string; interval: string };
+  rejected?: boolean;
   /** The curves in the chart, each with its mean. */
   legend?: { source: string; label: string; mean: string }[];
   chart?: Spec | null;
   verdict?: Verdict;
 }
 
+/** A closer look at the effect. It is empty while it is being worked out. */
+export interface Look {
+  error?: string;
+  figure?: Figure;
+  stops?: string[];
+  summary?: string;
+}
+
+export interface EffectView {
+  exposure: string;
+  outcome: string;
+  /** The two that are compared, unless they can only be 0 and 1. A number has no `levels`. */
+  values: Level[] | null;
+  levels: Level[];
+  counted: Level | null;
+  outcomes: Level[];
+  covariates: string[];
+  split: string | null;
+  curve: boolean;
+  gamma: number;
+  gammas: number[];
+  looks: { curve?: Look; effect_by?: Look; sensitivity?: Look };
+}
+
 export interface QueriesView {
+  objections: Verdict[];
+  effect: EffectView | null;
   cards: Card[];
   named: { entry: object; label: string }[];
   example: string;
@@ -62,24 +100,46 @@ export interface ModelView {
   about?: string;
   arrows: { parent: string; sign: string }[];
   types: NodalType[];
+  figure?: Figure;
   footnote?: string;
   assumptions: string[];
   headline: Card | null;
 }
 
+export interface ColumnRow {
+  name: string;
+  kind: string | null;
+  about: string | null;
+  blanks: number;
+  use: string;
+  problem: string;
+  strays: string;
+  blanked: string;
+  empty: boolean;
+}
+
+export interface TrueShares {
+  nodes: string[];
+  node: string;
+  types: { label: string; words: string; share: number }[];
+}
+
 export interface CasesView {
   source: string;
   resettable: boolean;
+  columns: ColumnRow[];
+  roles: [string, string] | null;
   nodes: string[];
-  rows: { values: (0 | 1 | null)[]; count: number }[];
-  footnote?: string;
+  levels: string[][];
+  /** Each value is a place among its node's `levels`. */
+  rows: { values: (number | null)[]; count: number }[];
+  footnote: string;
+  truth: TrueShares | null;
   headline: Card | null;
 }
 
 export interface ChecksView {
-  verdicts: Verdict[];
-  table?: Table;
-  figures: Figure[];
+  checks: { verdict: Verdict; table?: Table; figures?: Figure[] }[];
 }
 
 export interface PymcView {
@@ -92,9 +152,16 @@ export interface PymcView {
 
 /** What a tab may do. */
 export interface Bench {
-  act(action: string, details?: object): void;
+  act(action: string, details?: object): Promise<unknown>;
   chart(spec: Spec): Child;
   /** Redraw after a change to `draft`, which holds choices not yet sent. */
   redraw(): void;
-  draft: { cases: number; truth: string; pattern: Map<string, 0 | 1 | null> };
+  draft: {
+    cases: string;
+    truth: string;
+    pattern: Map<string, number | null>;
+    search: string;
+    ticked: Set<string>;
+    gamma?: number;
+  };
 }

@@ -1,15 +1,18 @@
-"""One node's types in words, with what is assumed and what is learned about each."""
+"""One node: what is assumed of it, and its types in words or else its fitted terms."""
 
 from contextlib import suppress
 from math import inf
 from typing import Any
 
+from cqnb.charts.diagnostics import terms
 from cqnb.errors import LimitError
 from cqnb.types.parameters.layout import Layout
 from cqnb.types.parameters.listing import describe_types
 from cqnb.types.parameters.responses import count_all_types
 from cqnb.widgets.workbench import assumptions
 from cqnb.widgets.workbench.findings import Findings
+from cqnb.widgets.workbench.state import State
+from cqnb.widgets.workbench.tabs.figures import figure
 
 _MOST_TYPES = 256
 
@@ -17,7 +20,7 @@ _MOST_TYPES = 256
 def describe(findings: Findings, chosen: str | None) -> dict[str, Any]:
     state = findings.state
     nodes = state.dag.observed
-    node = chosen if chosen in nodes else state.roles[1] if state.roles else next(iter(nodes), None)
+    node = node_to_show(state, chosen)
     view: dict[str, Any] = {"nodes": nodes, "node": node, "types": [], "assumptions": []}
     if node is None:
         return view
@@ -26,9 +29,11 @@ def describe(findings: Findings, chosen: str | None) -> dict[str, Any]:
         for parent in state.dag.parents(node)
         if parent in nodes
     ]
-    if state.stored_model:
-        view["assumptions"] = list(map(assumptions.in_words, state.stored_model["steps"]))
-    if not state.has_model:
+    if stored := state.setting("model"):
+        view["assumptions"] = list(map(assumptions.in_words, stored["steps"]))
+    if state.by_regression:
+        return view | _terms(findings, node)
+    if not state.has_types:
         return view
     model = state.model.specification
     layout = model.layout
@@ -51,6 +56,36 @@ def describe(findings: Findings, chosen: str | None) -> dict[str, Any]:
     if conditions:
         footnote += f" Shares are averaged over the types of {conditions}."
     return view | {"types": _types(findings, layout, node), "footnote": footnote}
+
+
+def node_to_show(state: State, chosen: str | None) -> str | None:
+    """The node that was selected, or else the outcome, or else the first."""
+    options = [chosen, *state.dag.outcome, *state.dag.observed]
+    return next((node for node in options if node in state.dag.observed), None)
+
+
+def _terms(findings: Findings, node: str) -> dict[str, Any]:
+    state, fit = findings.state, findings.fit.value
+    view = {"footnote": "Regression uses a sign to identify queries, and does not enforce it."}
+    if fit is None:
+        return view
+    if node not in state.measured:
+        return view | {"about": f"{node} has no column, so it counts as hidden and has no terms."}
+    if node not in fit.result.estimator.modelled:
+        return view | {
+            "about": f"{node} has no measured cause, so it keeps the values in the rows."
+        }
+    caption = (
+        "Each predictor is varied with the others as in the data, with 95% intervals. "
+        "These are associations: Results has the effect."
+    )
+
+    def draw() -> dict[str, Any]:
+        return figure(
+            f"The fitted terms of {node}", caption, terms(fit, node).properties(columns=2)
+        )
+
+    return view | {"figure": findings.remember(("terms", node), draw)}
 
 
 def _types(findings: Findings, layout: Layout, node: str) -> list[dict[str, Any]]:

@@ -1,18 +1,24 @@
-"""The results: each query's answer, and whether the graph identifies the effect."""
+"""The results: each query's answer, its bounds if it is not identified, and any objection."""
 
 from contextlib import suppress
+from math import isfinite
 from typing import Any
 
 from cqnb.errors import CqnbError, ParseError, listing
+from cqnb.model.beliefs import require_regression
+from cqnb.query.domains import BINARY
 from cqnb.query.named import ate
 from cqnb.query.parser import parse
 from cqnb.widgets.workbench import curves, questions
 from cqnb.widgets.workbench.curves import AnswerCurve
-from cqnb.widgets.workbench.findings import Findings
+from cqnb.widgets.workbench.findings import Findings, bound
+from cqnb.widgets.workbench.objections import objections
 from cqnb.widgets.workbench.questions import LabeledQuery
 from cqnb.widgets.workbench.state import State
+from cqnb.widgets.workbench.tabs import effect
+from cqnb.widgets.workbench.wording import in_panel_words, verdict, without_options
 
-_LONE_CHART_HEIGHT = 230
+_LONE_CHART_HEIGHT = 150
 _LABELS = {
     "posterior": "Posterior",
     "prior": "Prior",
@@ -25,22 +31,29 @@ _LABELS = {
 def describe(findings: Findings) -> dict[str, Any]:
     state = findings.state
     asked = {question.text for question in state.questions}
-    offers = questions.on_offer(state.dag, *state.roles) if state.roles else []
-    named = [(entry, questions.question(entry)) for entry in offers]
+    offers = questions.on_offer(state.dag, state.effect, state.domains) if state.effect else []
+    named = [(entry, state.question(entry)) for entry in offers]
     cards = [card(findings, question) for question in state.questions]
     if len(cards) == 1 and "chart" in cards[0]:
         cards[0]["chart"]["height"] = _LONE_CHART_HEIGHT
     return {
         "cards": cards,
         "named": [{"entry": entry, "label": q.label} for entry, q in named if q.text not in asked],
-        "example": str(ate(*(state.roles or ("X", "Y")))),
+        "example": str(state.effect.query if state.effect else ate("X", "Y")),
+        "objections": objections(findings),
+        "effect": effect.describe(findings),
     }
 
 
 def headline(findings: Findings) -> dict[str, Any] | None:
     """The first answer in brief, so that edits in other tabs show their consequence too."""
     first = [card(findings, question) for question in findings.state.questions[:1]]
-    return first[0] | {"chart": None} if first and first[0].get("answer") else None
+    if not first or not first[0].get("answer"):
+        return None
+    return first[0] | {
+        "chart": None,
+        "rejected": any(o["kind"] == "warning" for o in objections(findings)),
+    }
 
 
 def card(findings: Findings, question: LabeledQuery) -> dict[str, Any]:
@@ -51,20 +64,21 @@ def card(findings: Findings, question: LabeledQuery) -> dict[str, Any]:
         parse(text)
         if findings.fit.error or not findings.state.has_model:
             return heading
-        shown = {source: findings.curve(source, text) for source in ["prior", *findings.fits]}
+        shown = {source: findings.curve(source, text) for source in findings.sources(text)}
+        if findings.fit.done:
+            heading |= findings.remember(("identification", text), lambda: _limits(findings, text))
     except ParseError as error:
         return heading | {"error": {"reason": error.reason, "offset": error.offset}}
     except CqnbError as error:
-        return heading | {"error": {"reason": str(error), "offset": None}}
-    if pair := questions.average_effect(text):
-        heading["verdict"] = _identification(findings.state, *pair)
+        return heading | {"error": {"reason": in_panel_words(error), "offset": None}}
     answer = None
     if findings.fit.done:
-        curve = findings.answers[text] = shown.get("posterior", shown["prior"])
+        curve = findings.answers[text] = shown.get("posterior") or shown["prior"]
         answer = {
             "mean": curve.text(curve.mean),
             "spread": f"± {curve.text(curve.sd)}",
             "interval": f"95% interval {curve.text(curve.low)} to {curve.text(curve.high)}",
+            "units": _units(findings.state, text),
             "source": "posterior" if "posterior" in shown else "prior",
         }
     if before := findings.before.get(text):
@@ -77,22 +91,61 @@ def card(findings: Findings, question: LabeledQuery) -> dict[str, Any]:
         for source, name in _LABELS.items()
         if source in shown
     ]
-    return heading | {"answer": answer, "legend": legend, "chart": curves.chart(shown)}
+    ends = heading.get("bounds", {}).get("ends", ())
+    chart = curves.chart(shown, ends) if shown else None
+    return heading | {"answer": answer, "legend": legend, "chart": chart}
 
 
-def _identification(state: State, x: str, y: str) -> dict[str, str]:
-    """Whether enough cases would reveal the effect. A node without data counts as latent."""
+def _units(state: State, text: str) -> str:
+    """What a difference in the outcome is measured in."""
+    if not state.effect or not text.startswith(state.effect.query):
+        return ""
+    _, y, _, outcome = state.effect
+    if outcome is not None:
+        return f"A change in the chance that {y} is {outcome}"
+    is_binary = state.domains.get(y) == BINARY
+    return f"A change in the chance of {y}" if is_binary else f"In the units of {y}"
 
-    def not_identified(text: str) -> dict[str, str]:
-        return {"kind": "warning", "title": "Not identified.", "text": text}
 
-    dag = state.dag
-    unseen = state.cases.unobserved if state.has_cases else []
-    if missing := [node for node in (x, y) if node in unseen]:
-        return not_identified(f"There are no data on {listing(missing)}.")
-    if dag.replace(latent=[*dag.latent, *unseen]).identify(x, y):
-        text = "If the graph is right, enough complete cases reveal it."
-        return {"kind": "good", "title": "Identified.", "text": text}
-    if unseen and dag.identify(x, y):
-        return not_identified(f"It would be with data on {listing(unseen)} too.")
-    return not_identified("Even with endless data, the prior has a say.")
+def _limits(findings: Findings, text: str) -> dict[str, Any]:
+    """Whether enough cases would settle a query and, if not, the range that they leave open."""
+    fit = findings.fit.value
+    draws = findings.draws("posterior" if fit else "prior")
+    question = bound(draws, text)
+    if draws.identified([question])[0]:
+        reason = "If the graph is right, enough complete cases reveal it."
+        return {"verdict": verdict("good", "Identified.", reason)}
+    reason = _doubt(findings, text)
+    if fit is None:
+        return {"verdict": verdict("warning", "Not identified.", reason)}
+    try:
+        (found,) = fit.result.bounds([question])
+    except CqnbError as error:
+        reason += f" Its bounds are out of reach: {in_panel_words(error)}"
+        return {"verdict": verdict("warning", "Not identified.", reason)}
+    row, curve = found.row(0.95), findings.curve("posterior", text)
+    notes = [reason, found.assumes and f"The bounds assume this: {found.assumes}"]
+    notes.append("" if found.sharp else "The bounds may be wider than they need be.")
+    ends = [float(row["lower"]), float(row["upper"])]
+    bounds = {
+        "range": " to ".join(map(curve.text, ends)),
+        "interval": f"95% interval {curve.text(row['cred_low'])} to {curve.text(row['cred_high'])}",
+        "ends": ends if all(map(isfinite, ends)) else [],
+    }
+    explanation = without_options(" ".join(filter(None, notes)))
+    return {"bounds": bounds, "verdict": verdict("warning", "Not identified.", explanation)}
+
+
+def _doubt(findings: Findings, text: str) -> str:
+    """Why a query is not identified. A node without data counts as latent."""
+    state, fit = findings.state, findings.fit.value
+    unseen = [node for node in state.dag.observed if fit and node not in state.measured]
+    if unseen and (pair := questions.average_effect(text)):
+        if missing := [node for node in pair if node in unseen]:
+            return f"There are no data on {listing(missing)}."
+        if state.dag.identify(*pair):
+            return f"It would be with data on {listing(unseen)} too."
+    if state.by_regression:
+        result = require_regression(fit.result, "A doubt")
+        return result.answer(bound(result, text)).doubt or ""
+    return "Even with endless data, the prior has a say."
