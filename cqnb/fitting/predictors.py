@@ -15,6 +15,7 @@ CUT_SHARES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 CURVE_COLUMNS = 8
 FEW_LEVELS = 8  # a category with more levels than this is pooled
 MOST_CODES = 300  # whole numbers with more values than this are not tried as labels
+MOST_CLUSTER_LEVELS = 100
 CLUSTER = ""  # among the predictors, as no node has this name
 LEAST_SIDE = 8  # cases on each side of a threshold
 
@@ -70,7 +71,7 @@ class Pieces:
         if data.clusters is None:
             return []
         codes = np.unique(data.clusters)
-        if len(codes) > min(MOST_CODES, data.size / 2):
+        if len(codes) > min(MOST_CLUSTER_LEVELS, data.size / 2):
             return []
         self._values[CLUSTER] = data.clusters.astype(float)
         return [

@@ -17,6 +17,7 @@ VARYING_CURVES = 3  # the strongest curves, which may differ by treatment
 MOST_VARYING_LEVELS = 200  # of a category in a product
 MOST_WIDE_PICKS = 6  # in one round
 MOST_UNSHRUNK = 5  # treatments and modifiers; more have too many products
+LEAST_GAIN = 60  # in chi-square; after a round that adds less, the next seldom finds anything
 MOST_FOUND = 250
 CASES_FOR_A_COLUMN = 8  # the search stops when there are fewer
 
@@ -64,6 +65,10 @@ class TermChooser:
             if not added:
                 break
             solution = self._solve([*self._useful(solution), *added], solution)
+            new = slice(-sum(term.width for term in added), None)
+            gain = np.sum(solution.coefficients[new] ** 2 * np.diag(solution.information)[new])
+            if gain < LEAST_GAIN:
+                break
         return solution
 
     def complete(self, solution: Solution, modifiers: Collection[str]) -> Solution:

@@ -12,7 +12,7 @@ from cqnb.fitting.links import Link
 from cqnb.fitting.observations import Values, rows_of, slices
 from cqnb.fitting.terms import Columns, Term, spans
 
-CHUNK_CELLS = 500_000
+CHUNK_CELLS, CHUNK_ROWS = 500_000, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +64,11 @@ class Surface:
         draws, rows = np.broadcast_shapes((len(coefficients), 1), *map(np.shape, values.values()))
         scores = np.empty((draws, rows))
         for part in slices(rows, max(2000, CHUNK_CELLS // coefficients.shape[1])):
-            matrix = Columns(rows_of(values, part)).matrix(terms, part.stop - part.start)
-            if len(coefficients) == draws:
-                np.matmul(coefficients, matrix, out=scores[:, part])
+            columns, length = Columns(rows_of(values, part)), part.stop - part.start
+            if len(coefficients) == 1:
+                scores[:, part] = columns.combined(terms, coefficients[0], length)
             else:
-                scores[:, part] = coefficients @ matrix
+                np.matmul(coefficients, columns.matrix(terms, length), out=scores[:, part])
         if varying:
             self._add_varying(scores, values, varying)
         return scores
@@ -79,10 +79,11 @@ class Surface:
 
     def average_score(self, values: Values, shares: Floats) -> Floats:
         """The score of each draw, averaged over the rows without forming draws by rows."""
-        total = np.zeros(self.coefficients.shape[1])
-        for part in slices(len(shares), max(2000, CHUNK_CELLS // len(total))):
-            total += self.matrix(rows_of(values, part), part.stop - part.start) @ shares[part]
-        return self.coefficients @ total
+        sums = np.zeros(self.coefficients.shape[1])
+        for part in slices(len(shares), CHUNK_ROWS):
+            columns = Columns(with_propensities(rows_of(values, part), self.propensities))
+            sums += columns.sums(self.terms, shares[part])
+        return self.coefficients @ sums
 
     def _add_varying(self, scores: Floats, values: Values, varying: Collection[str]) -> None:
         """Add the terms that read a predictor whose values differ between draws.

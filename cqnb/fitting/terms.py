@@ -111,7 +111,7 @@ Role: TypeAlias = Literal["fixed", "pooled", "found"]
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """A product of pieces, of which at most one has several columns. No pieces: the intercept.
+    """The intercept, or a product of pieces of which only the last may have several columns.
 
     A "fixed" term has a weak prior, ``breadth`` times as wide as usual. The others have a prior
     scale that is learned from the data, and shared by all terms with the same ``group`` if any.
@@ -124,7 +124,7 @@ class Term:
 
     @cached_property
     def width(self) -> int:
-        return max((piece.width for piece in self.pieces), default=1)
+        return self.pieces[-1].width if self.pieces else 1
 
     @property
     def label(self) -> str:
@@ -138,7 +138,7 @@ class Term:
     def column_labels(self) -> list[str]:
         if self.width == 1:
             return [self.label]
-        wide = max(self.pieces, key=lambda piece: piece.width)
+        wide = self.pieces[-1]
         names = wide.names if isinstance(wide, Levels) else range(1, self.width + 1)
         return [f"{self.label}[{name}]" for name in names]
 
@@ -177,6 +177,23 @@ class Columns:
             else:
                 np.multiply(self.of(term.pieces[:-1]), self.of_piece(term.pieces[-1]), matrix[span])
         return matrix
+
+    def combined(self, terms: Sequence[Term], coefficients: Floats, rows: int) -> Floats:
+        """``coefficients @ matrix``, without the matrix."""
+        total = np.zeros(rows)
+        for term, span in zip(terms, spans(terms), strict=True):
+            last = coefficients[span] @ self.of(term.pieces[-1:])
+            total += last * self.of(term.pieces[:-1])[0] if len(term.pieces) > 1 else last
+        return total
+
+    def sums(self, terms: Sequence[Term], weights: Floats) -> Floats:
+        """``matrix @ weights``, without the matrix."""
+        found = []
+        for term in terms:
+            last = self.of(term.pieces[-1:])
+            rest = weights * self.of(term.pieces[:-1])[0] if len(term.pieces) > 1 else weights
+            found.append(last @ rest if last.shape[1] > 1 else last[:, 0] * rest.sum())
+        return np.concatenate(found)
 
 
 def spans(terms: Sequence[Term]) -> list[slice]:

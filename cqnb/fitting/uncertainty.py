@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import gammaincinv
 
 from cqnb.arrays import Floats
 from cqnb.fitting.links import Link
@@ -113,7 +112,7 @@ def deviations(
     """
     half = (draws + 1) // 2
     own, shared = np.random.default_rng(seeds), np.random.default_rng(seeds[1])
-    order, quantiles = shared.permutation(2 * half)[:draws], shared.random(half)
+    order = shared.permutation(2 * half)[:draws]
 
     def mirrored(moves: Floats) -> Floats:
         return np.concatenate([moves, -moves])[order]
@@ -128,5 +127,7 @@ def deviations(
         moves += mirrored(multipliers @ (spread.between @ solution.covariance))
     if spread.freedom < 200:
         shape = spread.freedom / 2
-        moves *= np.sqrt(shape / gammaincinv(shape, quantiles))[order % half, None]
+        # Sorted, so that regressions that move together are also wide at the same draws.
+        variances = np.sort(own.standard_gamma(shape, half)) / shape
+        moves /= np.sqrt(variances)[order % half, None]
     return moves

@@ -86,6 +86,7 @@ class Evaluation:
         if not cases or not weights.any():
             return 0.0
         rows, shares = some_rows(weights, _CHECKED_ROWS, np.random.default_rng(0))
+        _ = self._regressions  # first, as they learn the propensities more cheaply than supports
         if len(self._steps) == 1:
             lacking = self._lacks(0, self._inputs(self._steps[0], self._state(rows)))
         else:
