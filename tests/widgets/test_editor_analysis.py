@@ -30,6 +30,9 @@ def listed(result, title):
         ("Y -> X", "warn", "Identified"),
         ("Z -> X -> Y; X <-> Y", "bad", "The instrument Z"),
         ("X -> Y; X <-> Y; X [intervened]", "good", "Under do(X)"),
+        ("X -> {Y S}; S [selected]", "good", "No adjustment is needed"),
+        ("X -> Y; X -> S <- W -> Y; S [selected]", "bad", "Y ← W → S"),
+        ("X -> M -> Y; X <-> Y; Z -> {X S}; S [selected]", "bad", "other formulas are not sought"),
         ("X -> Y; X [latent]", "bad", "X is latent"),
     ],
 )
@@ -63,3 +66,22 @@ def test_astronomically_many_paths_are_cut_short_but_the_biasing_one_is_listed()
     paths = next(section for section in result["sections"] if section["title"] == "Paths")
     assert paths["more"] and len(paths["findings"]) == LISTED
     assert "biasing" in {finding["tag"] for finding in paths["findings"]}
+
+
+@pytest.mark.parametrize(
+    ("statement", "notes"),
+    [
+        ("X <- A -> B -> Y <- X", {"A": None, "B": "most efficient"}),
+        ("X <- A -> Y <- X; C -> Y", {"A": None, "A, C": "most efficient"}),
+        ("X -> Y; B -> {X A}; A <-> Y", {"Adjust for nothing": None}),
+    ],
+)
+def test_the_most_efficient_set_is_listed_and_marked(statement, notes):
+    findings = analysis(statement)["sections"][0]["findings"]
+    assert {finding["text"]: finding.get("note") for finding in findings} == notes
+
+
+def test_reversible_arrows_are_listed_or_said_not_to_be_sought():
+    assert listed(analysis("A -> X -> Y <- B"), "Reversible arrows") == ["A → X"]
+    long = analysis("X <-> Y; " + " -> ".join(f"n{k}" for k in range(40)))
+    assert long["sections"][-1]["about"].startswith("Not sought")

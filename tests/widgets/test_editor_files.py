@@ -208,3 +208,17 @@ def test_a_failed_save_is_reported_until_one_succeeds(tmp_path):
     editor.exposure = "A"
     assert editor.get_state()["_status"]["banner"] == ""
     assert DagEditor(path=editor.path).document == editor.document
+
+
+def test_a_path_in_place_of_a_graph(tmp_path):
+    drawing, dot = tmp_path / "graph.json", tmp_path / "graph.dot"
+    first = DagEditor("A -> B; B [selected]; A [note]", path=drawing)
+    first.signs = {("A", "B"): "+"}
+    second = DagEditor(str(drawing))
+    assert second.document == first.document and second.path == drawing
+    assert DAG(drawing).statement == "A -> B; A [note]; B [selected]"
+    dot.write_text("digraph { C -> D }")
+    reader = DagEditor(dot)
+    assert reader.dag == DAG("C -> D") and reader.path is None
+    with pytest.raises(CqnbError, match="no file"):
+        DagEditor(str(tmp_path / "missing.json"))

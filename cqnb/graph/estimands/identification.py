@@ -35,6 +35,10 @@ if TYPE_CHECKING:
 _Descent = list[set[str]]
 
 
+class UndecidedError(CqnbError):
+    """An effect under selection, for which no formula was found and none was ruled out."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimand(Answer):
     """An interventional probability: true, with a formula, if it is identified.
@@ -165,7 +169,7 @@ def _under_selection(graph: Graph, xs: Nodes, ys: Nodes, given: Nodes) -> Estima
                 )
                 formula = partial(_back_door, xs, ys, zs, given)
                 return replace(whole, reason=reason, method="back door", _formula=formula)
-    raise CqnbError(
+    raise UndecidedError(
         f"No adjustment recovers this effect from cases selected on {phrase(graph.selected)}, and "
         "other formulas are not sought under selection. For data on the whole population, "
         "ask dag.replace(selected=[])."

@@ -3,6 +3,7 @@
 import re
 from os import PathLike
 from pathlib import Path
+from typing import TypeGuard
 
 from cqnb.errors import CqnbError, LimitError
 from cqnb.graph.formats.syntax import MAX_TEXT
@@ -21,10 +22,12 @@ def names_a_file(text: str) -> bool:
     return not _GRAPH_SYNTAX.search(text) and bool(_SUFFIX.search(text.strip()))
 
 
-def is_path(text: str) -> bool:
-    """Whether text is a path, by its look or because that file exists."""
+def is_path(source: object) -> TypeGuard[str | PathLike[str]]:
+    """Whether something is a path. Text is one by its look, or because that file exists."""
+    if not isinstance(source, str):
+        return isinstance(source, PathLike)
     try:
-        return names_a_file(text) or Path(text).expanduser().is_file()
+        return names_a_file(source) or Path(source).expanduser().is_file()
     except (OSError, RuntimeError):  # too long for a path, or ~ before no user's name
         return False
 

@@ -45,7 +45,7 @@ def read(source: Any) -> Graph:
     """The graph in some text, in a file or in another library's object."""
     if isinstance(source, Graph):
         return source
-    if isinstance(source, PathLike) or (isinstance(source, str) and files.is_path(source)):
+    if files.is_path(source):
         return _from_file(source)
     return from_text(source) if isinstance(source, str) else _from_object(source)
 

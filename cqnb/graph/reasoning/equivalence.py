@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import combinations, permutations
+from itertools import combinations, pairwise, product
 from typing import Generic, TypeVar
 
 from cqnb.errors import LimitError
-from cqnb.graph.reasoning.paths import connected
+from cqnb.graph.reasoning.paths import Path, open_path
 from cqnb.graph.reasoning.separators import separators
 from cqnb.graph.structure import CycleError, Graph, Pair, reach
 
@@ -29,7 +29,8 @@ def reversible_edges(graph: Graph) -> tuple[Pair, ...]:
 
 def are_equivalent(graph: Graph, other: Graph) -> bool:
     """Whether two graphs have the same variables, and the same independencies among them."""
-    return set(graph.variables) == set(other.variables) and _Separations(graph).hold_in(other)
+    same_nodes = set(graph.variables) == set(other.variables)
+    return same_nodes and _Separations(graph).to_blame(other) is None
 
 
 def _has_hidden_parts(graph: Graph) -> bool:
@@ -64,6 +65,10 @@ def _not_compelled(graph: Graph) -> set[Pair]:
     return {(a, b) for a, b in graph.edges if a not in compelled[b]}
 
 
+def _sorted(a: str, b: str) -> Pair:
+    return (a, b) if a < b else (b, a)
+
+
 def _separator(graph: Graph, a: str, b: str) -> frozenset[str] | None:
     found = next(separators(graph, (a,), (b,), graph.latent, graph.selected), None)
     return None if found is None else found.difference(graph.selected)
@@ -76,17 +81,40 @@ class _Separations:
         pairs = combinations(sorted(graph.variables), 2)
         self.separators = {pair: _separator(graph, *pair) for pair in pairs}
 
-    def hold_in(self, graph: Graph) -> bool:
-        joined = {tuple(sorted(pair)) for pair in graph.edges + graph.confounds}
+    def to_blame(self, graph: Graph) -> list[Pair] | None:
+        """None if a graph has these separations. Else arrows that no graph with them has all of."""
         for (a, b), given in self.separators.items():
-            if given is not None and connected(graph, [a], [b], [*given, *graph.selected]):
-                return False
-        apart = (pair for pair, given in self.separators.items() if given is None)
-        return all(pair in joined or _separator(graph, *pair) is None for pair in apart)
+            if given is not None and (
+                path := open_path(graph, (a,), (b,), (*given, *graph.selected))
+            ):
+                return _keeping_open(graph, path)
+        joined = {_sorted(*pair) for pair in graph.edges + graph.confounds}
+        for pair, given in self.separators.items():
+            if (
+                given is None
+                and pair not in joined
+                and (new := _separator(graph, *pair)) is not None
+            ):
+                causes = reach(graph.parents_of, [*pair, *new, *graph.selected])
+                return [edge for edge in graph.edges if not causes.isdisjoint(edge)]
+        return None
+
+
+def _keeping_open(graph: Graph, path: Path) -> list[Pair]:
+    """The arrows of an open path, and those from its colliders to the nodes that open them."""
+    arrows = [(a, b) for a, arrow, b in path.edges if arrow == "->"]
+    for junction in path.junctions:
+        if junction.opened_by:
+            causes, node = reach(graph.parents_of, [junction.opened_by]), junction.node
+            while node != junction.opened_by:
+                child = [child for child in graph.children_of[node] if child in causes][-1]
+                arrows.append((node, child))
+                node = child
+    return arrows
 
 
 class _Search(Generic[G]):
-    """With hidden parts, directions are tried one by one, and each choice forces others."""
+    """With hidden parts: try a graph, then turn each arrow that is to blame for its failure."""
 
     def __init__(self, graph: G) -> None:
         if len(graph.variables) > MAX_SEARCHED_NODES:
@@ -105,32 +133,46 @@ class _Search(Generic[G]):
 
     def _constrain(self, middle: str) -> None:
         """Between two separable neighbours, a node stays a collider or stays none."""
-        graph = self.graph
+        graph, found = self.graph, self.separations.separators
         drawn = {parent: (parent, middle) for parent in graph.parents_of[middle]}
         drawn |= {child: (middle, child) for child in graph.children_of[middle]}
-        for a, b in permutations({*drawn, *graph.spouses_of[middle]}, 2):
-            given = self.separations.separators.get((min(a, b), max(a, b)))
-            if given is None or b not in drawn:
+        inseparable = [a for a in graph.variables if found.get(_sorted(a, middle), ()) is None]
+        for a, b in product(inseparable, drawn):
+            if (given := found.get(_sorted(a, b))) is None:
                 continue
             if middle not in given or a in graph.spouses_of[middle]:
                 self.fixed.add(drawn[b])
-            else:
+            elif a in drawn:
                 self.forces[a, middle].append((middle, b))
 
     def members(self, *required: Pair) -> Iterator[G]:
         """The equivalent graphs that have the ``required`` arrows."""
-        stack = [self._with_forced(set(), [*self.fixed, *required])]
+        stack = [iter([self._with_forced(set(), [*self.fixed, *required])])]
         while stack:
-            arrows = stack.pop()
-            member = self._acyclic(arrows)
-            undecided = (e for e in self.graph.edges if e not in arrows and e[::-1] not in arrows)
-            if member is not None and (edge := next(undecided, None)):
-                stack += [self._with_forced(arrows, [arrow]) for arrow in (edge[::-1], edge)]
-            elif member is not None and self.separations.hold_in(member):
+            if (decided := next(stack[-1], None)) is None:
+                stack.pop()
+                continue
+            if any(arrow[::-1] in decided for arrow in decided):
+                continue
+            free = [e for e in self.graph.edges if e not in decided and e[::-1] not in decided]
+            try:
+                member = self.graph.replace(edges=[*decided, *free])
+                blamed = self.separations.to_blame(member)
+            except CycleError as error:
+                blamed = list(pairwise(error.loop))
+            if blamed is None:
                 self.dead_ends = 0
                 yield member
             else:
                 self._count_dead_end()
+                free = [arrow for arrow in blamed if arrow not in decided]
+            stack.append(self._turning_one(decided, free))
+
+    def _turning_one(self, decided: set[Pair], arrows: list[Pair]) -> Iterator[set[Pair]]:
+        """For each arrow, the choice that turns it and keeps those before it."""
+        for a, b in arrows:
+            yield self._with_forced(decided, [(b, a)])
+            decided = self._with_forced(decided, [(a, b)])
 
     def reversible(self) -> set[Pair]:
         found: set[Pair] = set()
@@ -145,12 +187,6 @@ class _Search(Generic[G]):
 
     def _with_forced(self, arrows: set[Pair], chosen: list[Pair]) -> set[Pair]:
         return arrows | reach(self.forces, chosen, arrows)
-
-    def _acyclic(self, arrows: set[Pair]) -> G | None:
-        try:
-            return self.graph.replace(edges=arrows)
-        except CycleError:
-            return None
 
     def _count_dead_end(self) -> None:
         self.dead_ends += 1

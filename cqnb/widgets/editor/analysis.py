@@ -1,18 +1,23 @@
 """What the panel says about a graph: the ``Analysis`` of ``js/src/editor/protocol.ts``."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from cqnb.errors import CqnbError
+from cqnb.errors import CqnbError, LimitError
 from cqnb.graph import DAG, Estimand, Independence, Instrument, NodeSet, Path
+from cqnb.graph.estimands.identification import UndecidedError
 from cqnb.graph.reasoning.paths import Edge
+from cqnb.graph.structure import Pair
 
 T = TypeVar("T")
 Json = dict[str, Any]
 
 LISTED = 20
 _LONGEST_FORMULA = 1000  # characters
+_MOST_TURNED = 30  # nodes of a graph with hidden parts; the search would slow each edit
+_UNDECIDED = "No adjustment undoes the selection, and other formulas are not sought."
 _ARROWS = {"->": "→", "<-": "←", "<->": "↔"}
 
 
@@ -35,12 +40,33 @@ def analyze(drawn: DAG) -> Json:
                 _independence,
             )
         )
+    if dag.edges:
+        analysis["sections"].append(_reversible_arrows(dag))
     return analysis
+
+
+def _reversible_arrows(dag: DAG) -> Json:
+    arrows: Sequence[Pair] = ()
+    if_empty = "Not sought: the graph is too large, given its hidden causes."
+    if len(dag.nodes) <= _MOST_TURNED or not (dag.confounds or dag.latent or dag.selected):
+        with suppress(LimitError):
+            arrows = dag.reversible_edges()
+            if_empty = "None: reversing arrows between measured nodes changes what data would show."
+    about = "Data could not tell these from their reverse, so their direction rests on you."
+    return _section("Reversible arrows", about, if_empty, arrows, _reversible)
+
+
+def _reversible(arrow: Pair) -> Json:
+    a, b = arrow
+    why = f"Some graph with {b} → {a} implies the same independencies."
+    return _finding(f"{a} → {b}", why, nodes=arrow, edges=[(a, "->", b)])
 
 
 def _effect(dag: DAG) -> Json:
     causal, biasing = dag.path_edges(given=dag.adjusted)
-    estimand, sets = dag.identify(), dag.adjustment_sets()
+    sets, estimand = dag.adjustment_sets(), None
+    with suppress(UndecidedError):
+        estimand = dag.identify()
     sought = len(dag.exposure + dag.outcome) == 2 and not dag.selected
     instruments: Sequence[Instrument] = dag.instruments() if sought else []
     if dag.is_adjustment_set():
@@ -53,16 +79,21 @@ def _effect(dag: DAG) -> Json:
 
 
 def _sections(
-    dag: DAG, sets: Sequence[NodeSet], estimand: Estimand, instruments: Sequence[Instrument]
+    dag: DAG, sets: Sequence[NodeSet], estimand: Estimand | None, instruments: Sequence[Instrument]
 ) -> list[Json]:
     """The lists about the effect, the most useful first and the empty ones last."""
     x, y = _words(dag.exposure), _words(dag.outcome)
+    shown, efficient = list(sets[: LISTED + 1]), None
+    with suppress(LimitError):
+        efficient = dag.efficient_adjustment_set()
+    if efficient is not None and efficient not in shown[:LISTED]:
+        shown.insert(LISTED - 1, efficient)
     adjusting = _section(
         "Adjustment sets",
         "Each removes the bias. Click to apply.",
         "No set of measured nodes removes the bias.",
-        sets,
-        partial(_adjustment, dag),
+        shown,
+        partial(_adjustment, dag, efficient=efficient),
     )
     paths = _section(
         "Paths", "Point at one to see why.", f"Nothing connects {x} and {y}.", _paths(dag), _path
@@ -70,7 +101,7 @@ def _sections(
     formula = _section(
         "Estimand",
         "The effect, in terms that data can give.",
-        _with_arrows(estimand.reason),
+        _UNDECIDED if estimand is None else _with_arrows(estimand.reason),
         [estimand] if estimand else [],
         _formula,
     )
@@ -118,13 +149,15 @@ def _unbiased(dag: DAG, *, has_effect: bool) -> Json:
 
 
 def _biased(
-    dag: DAG, sets: Sequence[NodeSet], estimand: Estimand, instruments: Sequence[Instrument]
+    dag: DAG, sets: Sequence[NodeSet], estimand: Estimand | None, instruments: Sequence[Instrument]
 ) -> Json:
     if sets:
         title = "This adjustment is biased" if dag.adjusted else "A plain comparison is biased"
         remedy = f"Adjust for {_words(sets[0])}{' instead' if dag.adjusted else ''}."
         return _verdict("warn", title, f"{_fault(dag)} {remedy}")
-    if dag.selected and not estimand and not estimand.hedge:
+    if estimand is None:
+        return _verdict("bad", "No adjustment removes the bias", _UNDECIDED)
+    if not (estimand or estimand.hedge):
         return _verdict("bad", "Selection biases the effect", _with_arrows(estimand.reason))
     if estimand:
         return _verdict("warn", "Identified, but not by adjustment", estimand.reason)
@@ -173,11 +206,15 @@ def _path(path: Path) -> Json:
     return _finding(_route(path), why, tag, path.nodes, path.edges, blockers or openers)
 
 
-def _adjustment(dag: DAG, nodes: NodeSet) -> Json:
+def _adjustment(dag: DAG, nodes: NodeSet, efficient: NodeSet | None = None) -> Json:
     tag = "applied" if nodes == set(dag.adjusted) else "apply"
     text = ", ".join(nodes) or "Adjust for nothing"
     lit = dag.exposure + dag.outcome if nodes else ()
-    return _finding(text, tag=tag, nodes=lit, pivots=nodes) | {"adjust": list(nodes)}
+    finding = _finding(text, tag=tag, nodes=lit, pivots=nodes) | {"adjust": list(nodes)}
+    if nodes == efficient:
+        why = "No other set gives a more precise estimate in a large sample."
+        finding |= {"note": "most efficient", "why": why}
+    return finding
 
 
 def _formula(estimand: Estimand) -> Json:

@@ -72,8 +72,8 @@ def _facts(contents: Contents) -> Facts:
     facts: Facts = {("signs", a, b): sign for a, b, sign in contents.get("signs", [])}
     facts |= {("settings", name): value for name, value in contents.get("settings", {}).items()}
     for part, value in contents.get("graph", {}).items():
-        if part == "positions":
-            facts |= {(part, node): at for node, at in value.items()}
+        if part in ("positions", "attributes"):
+            facts |= {(part, item): own for item, own in value.items()}
         elif part == "confounds":
             facts |= {(part, *sorted(pair)): True for pair in value}
         elif part in _SETS:
@@ -86,9 +86,9 @@ def _facts(contents: Contents) -> Facts:
 def _document(facts: Facts, earlier: DAG) -> Document:
     """The document that the facts describe, less those about nodes or arrows that have gone."""
     nodes = {key[1] for key in facts if key[0] == "nodes"}
-    parts: dict[str, Any] = defaultdict(list, positions={}, signs={}, settings={})
+    parts: dict[str, Any] = defaultdict(list, positions={}, attributes={}, signs={}, settings={})
     for (part, *names), value in facts.items():
-        if part == "settings":
+        if part in ("settings", "attributes"):
             parts[part][names[0]] = value
         elif not nodes.issuperset(names):
             continue

@@ -64,6 +64,8 @@ EXPORTS: dict[str, Callable[[Document], str]] = {
     "statement": statement,
     "dagitty": lambda document: document.dag.to_dagitty(),
     "dot": lambda document: document.dag.to_dot(),
+    "mermaid": lambda document: document.dag.to_mermaid(),
+    "tikz": lambda document: document.dag.to_tikz(),
     "python": python,
     "svg": svg,
     "png": png,

@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from itertools import count
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 from cqnb.errors import CqnbError
 from cqnb.files import replacing
 from cqnb.graph import DAG
+from cqnb.graph.formats.files import is_path, read_text
 from cqnb.widgets.editor.document import Document
 from cqnb.widgets.editor.placing import placed
 
@@ -74,6 +75,16 @@ class SavedFile:
             document, version = self._upgrade(document), SETTINGS_VERSION
         self._settings_version, self.cell = version, {**saved.get("cell", {})}
         return document
+
+
+def is_saved_drawing(source: object) -> TypeGuard[str | PathLike[str]]:
+    """Whether something is the path of a file that an editor wrote."""
+    if not is_path(source):
+        return False
+    try:
+        return json.loads(read_text(source))["format"] == FORMAT
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return False
 
 
 def _decode(saved: Any) -> Document:

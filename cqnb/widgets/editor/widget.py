@@ -24,7 +24,7 @@ from cqnb.widgets.editor.document import Document
 from cqnb.widgets.editor.examples import EXAMPLES
 from cqnb.widgets.editor.history import History
 from cqnb.widgets.editor.saving import SavedHistory
-from cqnb.widgets.editor.storage import SavedFile, Upgrade
+from cqnb.widgets.editor.storage import SavedFile, Upgrade, is_saved_drawing
 from cqnb.widgets.editor.traits import Checked, View, column_names
 from cqnb.widgets.editor.typed import Typing, pasted
 from cqnb.widgets.live import LiveWidget, bundled
@@ -82,7 +82,7 @@ class DagEditor(LiveWidget):
 
     def __init__(
         self,
-        dag: DAG | str | None = None,
+        dag: DAG | str | PathLike[str] | None = None,
         *,
         path: str | PathLike[str] | None = None,
         exposure: Names | None = None,
@@ -99,6 +99,8 @@ class DagEditor(LiveWidget):
         upgrade: Upgrade | None = None,
         supplied: Mapping[str, Any] | None = None,
     ) -> None:
+        if path is None and is_saved_drawing(dag):
+            dag, path = None, dag
         roles = {"exposure": exposure, "outcome": outcome, "adjusted": adjusted}
         parts = {"dag": dag, **roles, "signs": signs, "settings": settings}
         given = {name: value for name, value in parts.items() if value is not None}

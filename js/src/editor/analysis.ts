@@ -33,7 +33,7 @@ export function analysisPanel(canvas: Canvas) {
   };
 
   const row = (finding: Finding, section: string) => {
-    const { text, why, tag, adjust, formula } = finding;
+    const { text, why, tag, adjust, note, formula } = finding;
     const attributes = {
       class: "cqe-finding",
       "data-key": section + text,
@@ -43,6 +43,7 @@ export function analysisPanel(canvas: Canvas) {
     const content = [
       formula ? html("span", { class: "cqe-formula" }, ...typeset(text)) : html("span", {}, text),
       tag && html("span", { class: "cqe-tag" }, tag),
+      note && html("span", { class: "cqe-note" }, note),
     ];
     const apply = (nodes: string[]) => canvas.edit({ type: "assign", role: "adjusted", nodes });
     const element: HTMLElement = adjust
@@ -76,7 +77,9 @@ export function analysisPanel(canvas: Canvas) {
 
   const update = () => {
     const analysis = store.model.get("_analysis");
-    const measured = store.state.nodes.filter((node) => !node.roles.includes("latent"));
+    const measured = store.state.nodes.filter(
+      (node) => !node.roles.includes("latent") && !node.roles.includes("selected"),
+    );
     const names = measured.map((node) => node.name);
     redrawQuestion([names, holders("exposure"), holders("outcome")], () =>
       names.length < 2

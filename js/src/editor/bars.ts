@@ -122,7 +122,7 @@ export function contextBar(canvas: Canvas, commands: Commands) {
   const redraw = region(element, canvas.element);
   const { exposure, outcome, adjusted, latent, intervened, rename, remove } = commands;
   const { reverse, toConfound, toArrow, positive, negative } = commands;
-  const worded = [exposure, outcome, adjusted, latent, intervened];
+  const worded = [exposure, outcome, adjusted, latent, commands.selected, intervened];
   worded.push(reverse, toConfound, toArrow, positive, negative);
   const hint = (...children: Child[]) => html("div", { class: "cqe-hint" }, ...children);
   const key = (kind: string) =>

@@ -98,6 +98,7 @@ export function commands(canvas: Canvas, open: { help(): void; text(): void; lar
     outcome: role("outcome", "Outcome", "O", "Outcome: what it may affect"),
     adjusted: role("adjusted", "Adjusted", "A", "Adjusted: held fixed"),
     latent: role("latent", "Latent", "U", "Latent: never measured"),
+    selected: role("selected", "Selected", "S", "Selected: decides who is in the data"),
     intervened: role("intervened", "do()", "X", "do(): set from outside"),
     reverse: {
       label: "Reverse",

@@ -21,6 +21,7 @@ const ROLE_WORDS: Record<Role, string> = {
   adjusted: "adjusted",
   latent: "latent",
   intervened: "do()",
+  selected: "selected",
 };
 
 class NodeShape {
@@ -35,7 +36,7 @@ class NodeShape {
     if (look === this.look) return;
     this.look = look;
     const { lines, w, h } = label(name);
-    const r = roles.includes("adjusted") ? 4 : 20;
+    const r = roles.includes("adjusted") || roles.includes("selected") ? 4 : 20;
     Object.assign(this.box, { w, h, r });
     const outline = (kind: string, pad: number) => {
       const size = { width: 2 * (w + pad), height: 2 * (h + pad) };

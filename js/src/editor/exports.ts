@@ -32,8 +32,10 @@ export function exportItems(
   return [
     ["Copy as Python", () => copy("python")],
     ["Copy DAGitty text", () => copy("dagitty")],
+    ["Copy Mermaid", () => copy("mermaid")],
     ["Download SVG", () => download("svg", "graph.svg")],
     ["Download PNG", () => download("png", "graph.png")],
+    ["Download TikZ", () => download("tikz", "graph.tex")],
     ["Download DAGitty text", () => download("dagitty", "graph.dag")],
   ];
 }

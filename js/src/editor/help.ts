@@ -42,7 +42,10 @@ export function helpOverlay(all: Commands, signs: boolean, close: () => void) {
       "div",
       {},
       group("Mouse and touch", POINTER),
-      group("Roles", keys(all.exposure, all.outcome, all.adjusted, all.latent, all.intervened)),
+      group(
+        "Roles",
+        keys(all.exposure, all.outcome, all.adjusted, all.latent, all.selected, all.intervened),
+      ),
       group("Editing", [
         ...keys(all.add, all.arrow, all.confound, all.rename, all.remove, all.undo, all.redo),
         PASTE,

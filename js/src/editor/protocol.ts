@@ -5,9 +5,10 @@ import type { Answer } from "../kernel/connection";
 export type Point = [x: number, y: number];
 export type Kind = "->" | "<->";
 export type Edge = [from: string, kind: Kind, to: string];
-export type Role = "exposure" | "outcome" | "adjusted" | "latent" | "intervened";
+export type Role = "exposure" | "outcome" | "adjusted" | "latent" | "intervened" | "selected";
 export type Sign = "+" | "-";
-export type Format = "statement" | "dagitty" | "dot" | "python" | "svg" | "png";
+export type Format =
+  "statement" | "dagitty" | "dot" | "mermaid" | "tikz" | "python" | "svg" | "png";
 
 export interface GraphNode {
   name: string;
@@ -35,6 +36,7 @@ export interface Finding extends Part {
   tag: string;
   pivots: string[];
   adjust?: string[];
+  note?: string;
   formula?: boolean;
 }
 

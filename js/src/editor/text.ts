@@ -7,7 +7,13 @@ import type { Canvas } from "./canvas";
 import { button } from "./parts";
 import type { Format, Scene } from "./protocol";
 
-const FORMATS = { statement: "Statement", dagitty: "DAGitty", dot: "DOT", python: "Python" };
+const FORMATS = {
+  statement: "Statement",
+  dagitty: "DAGitty",
+  dot: "DOT",
+  mermaid: "Mermaid",
+  python: "Python",
+};
 const PAUSE_MS = 350;
 const isPaste = (event: Event) => (event as InputEvent).inputType === "insertFromPaste";
 

@@ -111,13 +111,31 @@ def test_every_export(show):
         return editor.page.evaluate("navigator.clipboard.readText()")
 
     assert re.match(rb"<svg.*>Z</text>", download("Download SVG"), re.DOTALL)
+    editor.button("Export").click()
+    assert editor.root.get_by_role("menu").evaluate("menu => menu.scrollWidth <= menu.clientWidth")
+    editor.press("Escape")
     assert download("Download PNG").startswith(b"\x89PNG")
+    assert download("Download TikZ").startswith(rb"\begin{tikzpicture}")
+    assert DAG(copy("Copy Mermaid")) == DAG(CONFOUNDED)
     dagitty = download("Download DAGitty text").decode()
     assert DAG(dagitty) == DAG(CONFOUNDED) and copy("Copy DAGitty text") == dagitty
     editor.notebook.execute("original = editor\n" + copy("Copy as Python"))
     assert editor.notebook.evaluate(
         "editor is not original and editor.document == original.document"
     )
+
+
+def test_selection_efficiency_and_reversible_arrows(show):
+    editor = show("X -> Y; X -> S <- W -> Y; A -> W", exposure="X", outcome="Y")
+    best = editor.section("Adjustment sets").get_by_role("button").filter(has_text="most efficient")
+    expect(best).to_contain_text("W")
+    editor.section("Reversible arrows").get_by_text("A → W").hover()
+    expect(editor.edge("A", "W")).to_have_attribute("data-lit", "")
+    editor.select("S")
+    editor.press("s")
+    expect(editor.verdict).to_contain_text("Selection biases the effect")
+    expect(editor.edge("W", "S")).to_have_attribute("data-state", "biasing")
+    assert editor.notebook.evaluate("editor.selected == ('S',)")
 
 
 def test_help_opens_and_closes(show):
