@@ -104,7 +104,7 @@ export class TextPanel {
       this.advice,
       code
         ? "Run this in a cell to get the same editor."
-        : "Type here, or paste DAGitty or DOT text.",
+        : "Type here, or paste DAGitty, DOT, Mermaid or R.",
     );
     return value;
   }
