@@ -111,7 +111,7 @@ def _block(patterns: Indices, matches: Floats, constraints: Floats, targets: Flo
     constraints = np.vstack([np.ones(len(kept)), constraints[:, kept]])
     targets = np.vstack([np.ones(targets.shape[1]), targets])
     if not len(kept):
-        return Block(patterns, matches[:, kept], constraints, targets, 1.0)
+        return Block(patterns, matches[:, kept], constraints, targets, np.inf)
     rows = independent_columns(constraints @ constraints.T)
     # A sample's shares miss the constraints' own equalities by chance. Take the nearest that fit.
     mixes = np.linalg.lstsq(constraints[rows].T, constraints.T)[0].T
@@ -119,7 +119,8 @@ def _block(patterns: Indices, matches: Floats, constraints: Floats, targets: Flo
     nearest = targets[rows]
     if np.abs(missed := targets - mixes @ nearest).max() > 1e-12:
         nearest = nearest + np.linalg.pinv(mixes * weights[:, None]) @ (missed * weights[:, None])
-    misfit = np.abs(mixes @ nearest - targets).max()
+    impossible = targets[~constraints.any(axis=1)].any()  # which chance cannot explain
+    misfit = np.inf if impossible else np.abs(mixes @ nearest - targets).max()
     return Block(patterns, matches[:, kept], constraints[rows], nearest, misfit)
 
 

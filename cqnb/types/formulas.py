@@ -62,8 +62,14 @@ class CompiledFormula:
         self, outputs: Any, rows: dict[int, int], where: Callable[..., Any] = np.where
     ) -> tuple[Any, Any]:
         """E[expression, conditions] and Pr(conditions), from outputs as (``rows[slot]``, draw)."""
-        row_of = np.vectorize(rows.__getitem__)
-        evaluator = Evaluator(self.sizes, lambda nodes: outputs[row_of(self.slots[nodes])], where)
+
+        def marginal(nodes: tuple[str, ...]) -> Any:
+            slots = self.slots[nodes]
+            return outputs[np.array([rows[slot] for slot in slots.flat])].reshape(
+                (*slots.shape, -1)
+            )
+
+        evaluator = Evaluator(self.sizes, marginal, where)
         above, below = zip(*(formula.fraction(evaluator) for formula in self.formulas), strict=True)
         each_draw = 0 * outputs[0]  # a constant has no axis of draws yet
         return each_draw + sum(above) / len(above), each_draw + sum(below) / len(below)

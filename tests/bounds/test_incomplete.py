@@ -152,6 +152,11 @@ def test_a_long_chain_is_judged_at_once():
         ),
         (CHAIN, {"X0M0Y0": 50, "X0M1Y0": 50, "X1M0Y1": 50, "X1M1Y1": 50}, "independence X . Y . M"),
         (cqnb.make_model("X -> Y").set_restrictions(labels={"X": "0"}), COUNTS, "labels"),
+        (
+            INSTRUMENT.set_restrictions(labels={"X": "1?"}),
+            cqnb.examples.lipids() | {"Z0X1Y1": 1},
+            "rules out for X",
+        ),
     ],
 )
 def test_the_assumption_that_the_data_contradict_is_named(model, counts, culprit):
