@@ -23,7 +23,9 @@ INTERNAL = {
     "DagEditor": {"deliver", "open", "post", "poster"},
     "Design": {"randomizer"},
     "Method": {"between", "candidates", "needs_tuning", "smooth"},
+    "Model": {"read"},
     "PotentialOutcomes": {"assigned", "require_known", "revealed", "variable", "visible"},
+    "Query": {"spelled"},
     "Workbench": {"deliver", "post", "poster"},
 }
 HEADING = re.compile(r"^(.+)\n-{3,}\n", re.MULTILINE)

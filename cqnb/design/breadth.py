@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cqnb.checks import Seed, generator, one_of
-from cqnb.design.collection import CasePlan, Collection, Look
+from cqnb.design.collection import CasePlan, Collection, FollowUp
 from cqnb.design.forecast import Forecast
 from cqnb.design.inquiry import Inquiry, NamedBeliefs, for_each
 from cqnb.design.scaling import scaled_variances
@@ -112,7 +112,7 @@ def _designs(wide: Any, deep: Any, designs: Any) -> list[Sizes]:
 
 def _looks(
     inquiry: Inquiry, clues: Names | None, observed: Names | None, tracing: bool
-) -> list[Look]:
+) -> list[FollowUp]:
     """At a new case, at a new case in depth, and then at each kind of case in hand."""
     nodes, hidden = np.array(inquiry.model.nodes), inquiry.marks(clues)
     shown = ~hidden if observed is None else inquiry.marks(observed)
@@ -124,10 +124,10 @@ def _looks(
             "Take it out of observed=."
         )
     nothing = np.full(len(nodes), MISSING, dtype=np.int8)
-    return [Look(nothing, shown), Look(nothing, shown | hidden), *inquiry.traceable(hidden)]
+    return [FollowUp(nothing, shown), FollowUp(nothing, shown | hidden), *inquiry.traceable(hidden)]
 
 
-def _plan(design: Sizes, looks: list[Look], pool: str) -> CasePlan:
+def _plan(design: Sizes, looks: list[FollowUp], pool: str) -> CasePlan:
     new = 0 if pool == "in_hand" else design.wide
     old = 0 if pool == "new" else sum(look.stock for look in looks)
     if design.deep > new + old:

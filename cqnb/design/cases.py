@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cqnb.checks import Seed, generator, whole
-from cqnb.design.collection import CasePlan, Collection, Look
+from cqnb.design.collection import CasePlan, Collection, FollowUp
 from cqnb.design.enumeration import beliefs_after
 from cqnb.design.forecast import Forecast
 from cqnb.design.inquiry import Inquiry, NamedBeliefs, for_each
@@ -132,7 +132,7 @@ class _Candidates:
             rows = all_events(model.domains, ~hidden)
             rows = rows[~factorize(model.compiler(), rows).impossible()]
             whole("The number of kinds of case", len(rows), limit=MAX_DESIGNS)
-            looks = [Look(row, hidden) for row in rows]
+            looks = [FollowUp(row, hidden) for row in rows]
         elif not (looks := inquiry.traceable(hidden)):
             raise CqnbError(
                 f"No case in the data lacks {listing(inquiry.nodes(clues))}. Name another clue, "

@@ -29,7 +29,7 @@ TINY = np.finfo(float).tiny
 Counts: TypeAlias = NDArray[np.int64]
 
 
-class Look(NamedTuple):
+class FollowUp(NamedTuple):
     """Observing the ``nodes`` marked in a case known to be like ``row``. ``stock`` are in hand."""
 
     row: NDArray[np.int8]
@@ -53,7 +53,7 @@ class CasePlan(NamedTuple):
 class Collection:
     """One likelihood for the data in hand and for all that some looks may add.
 
-    Look ``i`` moves a case from row ``sources[i]`` to one of the rows ``outcomes[i]``.
+    FollowUp ``i`` moves a case from row ``sources[i]`` to one of the rows ``outcomes[i]``.
     """
 
     model: Specification
@@ -64,7 +64,7 @@ class Collection:
     stock: Counts
 
     @classmethod
-    def of(cls, model: Specification, studies: Sequence[Study], looks: Sequence[Look]) -> Self:
+    def of(cls, model: Specification, studies: Sequence[Study], looks: Sequence[FollowUp]) -> Self:
         def as_study(values: NDArray[np.int8]) -> Study:
             return Study(Cases(model.domains, values, np.zeros(len(values), np.int64)), values[:0])
 

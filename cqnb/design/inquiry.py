@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cqnb.design.collection import Look
+from cqnb.design.collection import FollowUp
 from cqnb.errors import CqnbError
 from cqnb.graph.names import Names
 from cqnb.model.beliefs import require_types, type_draws
@@ -73,13 +73,15 @@ class Inquiry:
         chosen = self.nodes(names)
         return np.array([node in chosen for node in self.model.nodes])
 
-    def traceable(self, clues: NDArray[np.bool_]) -> list[Look]:
+    def traceable(self, clues: NDArray[np.bool_]) -> list[FollowUp]:
         """A look for each kind of case in hand that lacks some of the clues."""
         if self.result is None:
             return []
         cases = self.result.cases
         cases = cases.where(((cases.values == MISSING) & clues).any(axis=1))
-        return [Look(row, clues, int(n)) for row, n in zip(cases.values, cases.counts, strict=True)]
+        return [
+            FollowUp(row, clues, int(n)) for row, n in zip(cases.values, cases.counts, strict=True)
+        ]
 
 
 def for_each(

@@ -9,7 +9,7 @@ from cqnb.graph import DAG
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
+class Comparison:
     """``arms`` are places among the treatment's levels: the control's, then the treated's.
 
     ``scores`` is the number that each of the outcome's levels counts as, if it has levels.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cqnb.arrays import Floats
 from cqnb.fitting.predictors import LEAST_SIDE, Predictor
 from cqnb.fitting.solver import Solution
-from cqnb.fitting.terms import Columns, Line, Piece, Term, Threshold
+from cqnb.fitting.terms import Columns, Line, Piece, Regressor, Threshold
 
 Product = tuple[Piece, ...]
 MOST_PIECES = 3  # in one product, besides treatments
@@ -40,7 +40,7 @@ class ProductSearch:
         self.table = self._stack([(piece,) for piece in self.pieces])
         self.squares = self.table**2
 
-    def next_terms(self, solution: Solution, strongest: list[str]) -> list[Term]:
+    def next_terms(self, solution: Solution, strongest: list[str]) -> list[Regressor]:
         """New terms worth adding, each with the smaller products that it contains."""
         if not self.pieces:
             return []
@@ -57,7 +57,7 @@ class ProductSearch:
                 for part in combinations(product, size):
                     if frozenset(part) not in present:
                         present.add(frozenset(part))
-                        terms.append(Term(part, "found"))
+                        terms.append(Regressor(part, "found"))
         return terms
 
     def _stack(self, products: list[Product]) -> NDArray[np.float32]:
@@ -136,7 +136,7 @@ class ProductSearch:
         ranks = [strongest.index(piece.predictor) + 1.5 for piece in covariates]
         cuts = sum(isinstance(piece, Threshold) and piece not in settled for piece in product)
         tries = 2 * math.log(math.prod(sorted(ranks)[-2:]))
-        return LEAST_STATISTIC + tries + THRESHOLD_PENALTY * cuts + 2 * (len(product) > 2)
+        return LEAST_STATISTIC + tries + THRESHOLD_PENALTY * cuts + (2 if len(product) > 2 else 0)
 
     def _pick(self, candidates: list[Product], bars: Floats, solution: Solution) -> list[Product]:
         """Take the best candidate in turn, each time given the terms and the earlier picks."""

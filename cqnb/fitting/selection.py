@@ -10,7 +10,7 @@ from cqnb.fitting.observations import Observations
 from cqnb.fitting.predictors import FEW_LEVELS, Pieces, Predictor
 from cqnb.fitting.search import Product, ProductSearch
 from cqnb.fitting.solver import Solution, TermMatrix, solve
-from cqnb.fitting.terms import Levels, Line, Term, spans
+from cqnb.fitting.terms import Levels, Line, Regressor, spans
 
 PAIRED = 7  # the strongest predictors, whose products all enter
 VARYING_CURVES = 3  # the strongest curves, which may differ by treatment
@@ -36,7 +36,9 @@ class TermChooser:
         self.data, self.link, self.propensities = data, link, list(propensities)
         self.predictors, self.columns = pieces.of(data, treatments), pieces.columns
         self.treatments = [name for name in self.predictors if name in treatments]
-        self.cluster_terms = [Term((levels,), "pooled") for levels in pieces.cluster_levels(data)]
+        self.cluster_terms = [
+            Regressor((levels,), "pooled") for levels in pieces.cluster_levels(data)
+        ]
 
     def linear(self, *, shrink: bool = False) -> Solution:
         """Fit the main terms. Shrinking them predicts better, but leaves confounding in.
@@ -44,7 +46,7 @@ class TermChooser:
         So they are shrunk only on request, or if there are hardly more cases than predictors.
         """
         shrink = shrink or len(self.predictors) > 0.7 * self.data.size
-        terms = [Term(())] + [self._main(each, shrink) for each in self.predictors.values()]
+        terms = [Regressor(())] + [self._main(each, shrink) for each in self.predictors.values()]
         return self._solve(terms + self.cluster_terms, None)
 
     def grow(self, solution: Solution, rounds: int, curves: int) -> Solution:
@@ -80,7 +82,7 @@ class TermChooser:
         covariates = [each for each in strongest if each.name not in self.treatments]
         lines = [each.main for each in covariates if isinstance(each.main, Line)]
         paired = [line for line in lines if line.predictor not in self.propensities][:PAIRED]
-        added = [Term(pair, "pooled", "products") for pair in combinations(paired, 2)]
+        added = [Regressor(pair, "pooled", "products") for pair in combinations(paired, 2)]
         covariates.sort(key=lambda each: each.name not in modifiers)
         unshrunk = {*self.treatments, *modifiers}
         if len(unshrunk) > MOST_UNSHRUNK:
@@ -101,18 +103,22 @@ class TermChooser:
         matrix = TermMatrix(terms, self.data, self.columns)
         return solve(matrix, self.link, solution, keep_scales=True)
 
-    def _solve(self, terms: Iterable[Term], start: Solution | None) -> Solution:
+    def _solve(self, terms: Iterable[Regressor], start: Solution | None) -> Solution:
         matrix = TermMatrix(tuple(terms), self.data, self.columns)
         return solve(matrix, self.link, start, rough=True)
 
-    def _main(self, predictor: Predictor, shrink: bool) -> Term:
+    def _main(self, predictor: Predictor, shrink: bool) -> Regressor:
         if predictor.name in self.treatments:
-            return Term((predictor.main,), breadth=2)
+            return Regressor((predictor.main,), breadth=2)
         if predictor.main.width > FEW_LEVELS:
-            return Term((predictor.main,), "pooled")
-        return Term((predictor.main,), "pooled", "lines") if shrink else Term((predictor.main,))
+            return Regressor((predictor.main,), "pooled")
+        return (
+            Regressor((predictor.main,), "pooled", "lines")
+            if shrink
+            else Regressor((predictor.main,))
+        )
 
-    def _first_curves(self, solution: Solution, least: int) -> list[Term]:
+    def _first_curves(self, solution: Solution, least: int) -> list[Regressor]:
         """A curve for treatments and propensities, and for the others that most suggest one."""
         favoured = {*self.treatments, *self.propensities}
         evidence = {
@@ -122,9 +128,9 @@ class TermChooser:
         }
         ranked = sorted(evidence, key=lambda curve: -evidence[curve])
         chosen = [curve for k, curve in enumerate(ranked) if k < least or evidence[curve] > 0]
-        return [Term((curve,), "pooled") for curve in chosen]
+        return [Regressor((curve,), "pooled") for curve in chosen]
 
-    def _wide_terms(self, solution: Solution, strongest: list[str]) -> list[Term]:
+    def _wide_terms(self, solution: Solution, strongest: list[str]) -> list[Regressor]:
         """The curves and sets of levels that the residuals ask for, alone or in a product."""
         ranked = [self.predictors[name] for name in strongest]
         options: list[Product] = [(w,) for each in ranked for w in (each.curve, each.codes) if w]
@@ -142,7 +148,7 @@ class TermChooser:
         new = {frozenset(p): p for p in options if frozenset(p) not in present}.values()
         evidence = {product: self._evidence(product, solution) for product in new}
         best = sorted(evidence, key=lambda product: -evidence[product])[:MOST_WIDE_PICKS]
-        return [Term(product, "pooled") for product in best if evidence[product] > 0]
+        return [Regressor(product, "pooled") for product in best if evidence[product] > 0]
 
     def _evidence(self, product: Product, solution: Solution) -> float:
         """How far the residuals follow a product that ends in a wide piece, beyond chance."""
@@ -162,7 +168,7 @@ class TermChooser:
 
     def _varying_effects(
         self, treatment: Predictor, others: list[Predictor], unshrunk: set[str], solution: Solution
-    ) -> list[Term]:
+    ) -> list[Regressor]:
         """Let a treatment's effect vary with every other predictor."""
         arms = treatment.simple if isinstance(treatment.main, Levels) else (treatment.main,)
         curved = {term.pieces[0] for term in solution.terms if len(term.pieces) == 1}
@@ -171,12 +177,14 @@ class TermChooser:
         for arm in arms:
             for other in others:
                 if other.main.width <= FEW_LEVELS and other.name in unshrunk:
-                    terms.append(Term((arm, other.main)))
+                    terms.append(Regressor((arm, other.main)))
                 elif other.main.width <= FEW_LEVELS:
-                    terms.append(Term((arm, other.main), "pooled", f"{name}:lines"))
+                    terms.append(Regressor((arm, other.main), "pooled", f"{name}:lines"))
                 elif len(arms) == 1 and other.main.width <= MOST_VARYING_LEVELS:
-                    terms.append(Term((arm, other.main), "pooled"))
-            terms += [Term((arm, c), "pooled", f"{name}:curves") for c in curves[:VARYING_CURVES]]
+                    terms.append(Regressor((arm, other.main), "pooled"))
+            terms += [
+                Regressor((arm, c), "pooled", f"{name}:curves") for c in curves[:VARYING_CURVES]
+            ]
         return terms
 
     def _strongest(self, solution: Solution) -> list[str]:
@@ -190,7 +198,7 @@ class TermChooser:
         return sorted(strength, key=lambda name: -strength[name])
 
     @staticmethod
-    def _useful(solution: Solution) -> list[Term]:
+    def _useful(solution: Solution) -> list[Regressor]:
         """The terms, less the found ones that turned out to explain nothing."""
         statistics = solution.coefficients**2 / np.diag(solution.covariance)
         return [

@@ -11,7 +11,7 @@ from scipy.linalg import blas, lapack
 from cqnb.arrays import Floats, Indices
 from cqnb.fitting.links import Link, chance
 from cqnb.fitting.observations import Observations, rows_of, slices
-from cqnb.fitting.terms import Columns, Levels, Term, spans
+from cqnb.fitting.terms import Columns, Levels, Regressor, spans
 
 # Prior sds of fixed terms: in sds of a numeric outcome, or in log odds.
 INTERCEPT_SD = {Link.IDENTITY: 10.0, Link.LOGIT: 5.0}
@@ -26,7 +26,7 @@ class TermMatrix:
     """The terms' columns at the data's rows: kept if small or given ``columns``, else in chunks."""
 
     def __init__(
-        self, terms: tuple[Term, ...], data: Observations, columns: Columns | None = None
+        self, terms: tuple[Regressor, ...], data: Observations, columns: Columns | None = None
     ) -> None:
         self.terms, self.data = terms, data
         self.width = sum(term.width for term in terms)
@@ -68,7 +68,7 @@ class Solution:
     covariance: Floats
 
     @property
-    def terms(self) -> tuple[Term, ...]:
+    def terms(self) -> tuple[Regressor, ...]:
         return self.matrix.terms
 
     @property
@@ -219,7 +219,7 @@ def steadied(covariance: Floats) -> Floats:
 class _Scales:
     """Which coefficients share a prior variance, and MacKay's update of those that are learned."""
 
-    def __init__(self, terms: tuple[Term, ...], link: Link) -> None:
+    def __init__(self, terms: tuple[Regressor, ...], link: Link) -> None:
         self.widths = widths = [term.width for term in terms]
         keys: dict[object, int] = {}
         groups = [keys.setdefault(term.group or k, len(keys)) for k, term in enumerate(terms)]
@@ -235,7 +235,7 @@ class _Scales:
         return np.where(self.learned, np.minimum(variances[self.groups], 25 * self.weak), self.weak)
 
 
-def _weak_sd(term: Term, link: Link) -> float:
+def _weak_sd(term: Regressor, link: Link) -> float:
     if not term.pieces:
         return INTERCEPT_SD[link]
     return SLOPE_SD[link] * term.breadth * (2 if isinstance(term.pieces[0], Levels) else 1)
@@ -261,7 +261,7 @@ def _starting_point(
     return coefficients, variances
 
 
-def _earlier_places(terms: tuple[Term, ...], start: Solution) -> Indices:
+def _earlier_places(terms: tuple[Regressor, ...], start: Solution) -> Indices:
     """For each column, its place in an earlier solution, or -1."""
     earlier = dict(zip(start.terms, spans(start.terms), strict=True))
     places: list[int] = []

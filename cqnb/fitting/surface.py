@@ -10,7 +10,7 @@ import numpy as np
 from cqnb.arrays import Floats
 from cqnb.fitting.links import Link
 from cqnb.fitting.observations import Values, rows_of, slices
-from cqnb.fitting.terms import Columns, Term, spans
+from cqnb.fitting.terms import Columns, Regressor, spans
 
 CHUNK_CELLS, CHUNK_ROWS = 500_000, 5000
 
@@ -22,7 +22,7 @@ class Surface:
     ``propensities`` are further predictors, which are computed from the others.
     """
 
-    terms: tuple[Term, ...]
+    terms: tuple[Regressor, ...]
     link: Link
     coefficients: Floats
     best: Floats

@@ -110,7 +110,7 @@ Role: TypeAlias = Literal["fixed", "pooled", "found"]
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class Regressor:
     """The intercept, or a product of pieces of which only the last may have several columns.
 
     A "fixed" term has a weak prior, ``breadth`` times as wide as usual. The others have a prior
@@ -168,7 +168,7 @@ class Columns:
             return np.ones((1, 1))
         return reduce(np.multiply, map(self.of_piece, pieces))
 
-    def matrix(self, terms: Sequence[Term], rows: int) -> Floats:
+    def matrix(self, terms: Sequence[Regressor], rows: int) -> Floats:
         """The terms' columns, of shape (columns, rows)."""
         matrix = np.empty((sum(term.width for term in terms), rows))
         for term, span in zip(terms, spans(terms), strict=True):
@@ -178,7 +178,7 @@ class Columns:
                 np.multiply(self.of(term.pieces[:-1]), self.of_piece(term.pieces[-1]), matrix[span])
         return matrix
 
-    def combined(self, terms: Sequence[Term], coefficients: Floats, rows: int) -> Floats:
+    def combined(self, terms: Sequence[Regressor], coefficients: Floats, rows: int) -> Floats:
         """``coefficients @ matrix``, without the matrix."""
         total = np.zeros(rows)
         for term, span in zip(terms, spans(terms), strict=True):
@@ -186,7 +186,7 @@ class Columns:
             total += last * self.of(term.pieces[:-1])[0] if len(term.pieces) > 1 else last
         return total
 
-    def sums(self, terms: Sequence[Term], weights: Floats) -> Floats:
+    def sums(self, terms: Sequence[Regressor], weights: Floats) -> Floats:
         """``matrix @ weights``, without the matrix."""
         found = []
         for term in terms:
@@ -196,7 +196,7 @@ class Columns:
         return np.concatenate(found)
 
 
-def spans(terms: Sequence[Term]) -> list[slice]:
+def spans(terms: Sequence[Regressor]) -> list[slice]:
     """Where each term's columns lie among those of all."""
     found, start = [], 0
     for term in terms:

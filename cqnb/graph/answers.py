@@ -26,7 +26,7 @@ class NodeSet(frozenset[str]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answer(Displayed):
+class Judgement(Displayed):
     """A result that counts as true or false, and says why."""
 
     question: str
@@ -37,7 +37,7 @@ class Answer(Displayed):
         return self.holds
 
     def __eq__(self, other: object) -> bool:
-        return repr(self) == repr(other) if isinstance(other, Answer) else self.holds == other
+        return repr(self) == repr(other) if isinstance(other, Judgement) else self.holds == other
 
     def __hash__(self) -> int:
         return hash(self.holds)

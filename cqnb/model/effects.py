@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cqnb.arrays import Floats, numbers, proportion
 from cqnb.checks import one_of, whole
-from cqnb.effects.contrast import Contrast, causes_of, covariates_for
+from cqnb.effects.contrast import Comparison, causes_of, covariates_for
 from cqnb.effects.overlap import dose_edges, overlap_table
 from cqnb.effects.sensitivity import MAX_GAMMA, HiddenCause
 from cqnb.effects.tables import Overlap, Sensitivity
@@ -86,7 +86,7 @@ def sensitivity(
     scores = _scores(y, result.domains[y], outcome)
     if control == treated:
         raise CqnbError(f"values must be two different values of {x!r}, not {values!r}.")
-    contrast = Contrast(x, y, covariates, (control, treated), scores, among_treated)
+    contrast = Comparison(x, y, covariates, (control, treated), scores, among_treated)
     effect = question.at_each_draw(*result.fractions([question])[0])
     hidden = HiddenCause.of(effect, result.strata.arms(contrast))
     table = Sensitivity([hidden.row(each, level) for each in gammas.tolist()])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cqnb.arrays import Floats
 from cqnb.bounds.summary import QueryBounds
-from cqnb.effects.contrast import Contrast
+from cqnb.effects.contrast import Comparison
 from cqnb.effects.overlap import Assignment
 from cqnb.effects.sensitivity import Arm
 from cqnb.query.domains import Domains
@@ -49,10 +49,10 @@ class Strata(Protocol):
     def numbers(self, node: str) -> tuple[Floats, Floats]:
         """A node's values in the data, and the weight of the cases that have each."""
 
-    def arms(self, contrast: Contrast) -> list[tuple[Arm, Arm]]:
+    def arms(self, contrast: Comparison) -> list[tuple[Arm, Arm]]:
         """The control and the treated arm, in parts that together have all the draws."""
 
-    def strengths(self, contrast: Contrast) -> list[tuple[float, float]]:
+    def strengths(self, contrast: Comparison) -> list[tuple[float, float]]:
         """Each covariate's ``sensitivity.strength``."""
 
     def assignment(self, treatment: str, covariates: Sequence[str]) -> Assignment: ...

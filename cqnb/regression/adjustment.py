@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cqnb.arrays import Floats
-from cqnb.effects.contrast import Contrast
+from cqnb.effects.contrast import Comparison
 from cqnb.effects.overlap import Assignment, dose_edges
 from cqnb.effects.sensitivity import Arm, strength
 from cqnb.fitting.learning import PROPENSITY_ROUNDS, learn_to_predict
@@ -39,12 +39,12 @@ class RowStrata:
         seen = ~np.isnan(values)
         return values[seen], table.row_weights[seen]
 
-    def arms(self, contrast: Contrast) -> list[tuple[Arm, Arm]]:
+    def arms(self, contrast: Comparison) -> list[tuple[Arm, Arm]]:
         names = self.estimator.graph.ordered([contrast.treatment, *contrast.covariates])
         arms = numeric_arms if contrast.scores is None else discrete_arms
         return [arms(sample, contrast, names) for sample in self._samples(contrast)]
 
-    def strengths(self, contrast: Contrast) -> list[tuple[float, float]]:
+    def strengths(self, contrast: Comparison) -> list[tuple[float, float]]:
         if not contrast.covariates:
             return []
         table = self._samples(contrast)[0].table
@@ -76,7 +76,7 @@ class RowStrata:
             column.values, cases, np.broadcast_to(scores, (len(scores), len(table))), unmatched
         )
 
-    def _samples(self, contrast: Contrast) -> list[Sample]:
+    def _samples(self, contrast: Comparison) -> list[Sample]:
         names = [contrast.treatment, *contrast.covariates]
         return self.estimator.samples(self.estimator.needs_filling(contrast.outcome, names))
 

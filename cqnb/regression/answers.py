@@ -13,7 +13,7 @@ from cqnb.query.questions import MAX_VALUE, Question, UndefinedError
 from cqnb.query.syntax import Mean, variables
 from cqnb.regression.bounds.formulas import estimate_by_formula
 from cqnb.regression.bounds.uniform import box_range, uniform_means
-from cqnb.regression.estimator import Estimate, Estimator
+from cqnb.regression.estimator import EstimatedMean, Estimator
 from cqnb.regression.plans import NotIdentifiedError
 from cqnb.threads import one_blas_thread
 
@@ -86,7 +86,7 @@ def _without_identification(estimator: Estimator, question: Question, doubt: str
 
 
 def _range(
-    estimator: Estimator, question: Question, mean: Mean, estimate: Estimate
+    estimator: Estimator, question: Question, mean: Mean, estimate: EstimatedMean
 ) -> tuple[Floats, Floats]:
     """The least and greatest value of a mean at each draw, within what its expression can be."""
     above, below, above_slack, below_slack = estimate

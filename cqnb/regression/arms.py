@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cqnb.arrays import Floats, Indices
-from cqnb.effects.contrast import Contrast
+from cqnb.effects.contrast import Comparison
 from cqnb.effects.overlap import dose_edges
 from cqnb.effects.sensitivity import Arm
 from cqnb.fitting import Regression, Values
@@ -23,7 +23,9 @@ BEYOND = 0.5  # the prior's weight, in cases, on residuals past each end of a ba
 _CUTS = (1 - np.cos(np.linspace(0, np.pi, 49)[1:-1])) / 2  # shares of a band, closer in the tails
 
 
-def discrete_arms(sample: Sample, contrast: Contrast, predictors: Sequence[str]) -> tuple[Arm, Arm]:
+def discrete_arms(
+    sample: Sample, contrast: Comparison, predictors: Sequence[str]
+) -> tuple[Arm, Arm]:
     """Both arms, from each draw's chances in some rows that are spread evenly over the outcomes."""
     assert contrast.scores is not None
     outcome, treatment, values = _regressions(sample, contrast, predictors)
@@ -46,7 +48,9 @@ def discrete_arms(sample: Sample, contrast: Contrast, predictors: Sequence[str])
     return arms[0], arms[1]
 
 
-def numeric_arms(sample: Sample, contrast: Contrast, predictors: Sequence[str]) -> tuple[Arm, Arm]:
+def numeric_arms(
+    sample: Sample, contrast: Comparison, predictors: Sequence[str]
+) -> tuple[Arm, Arm]:
     """Both arms, from their own residuals, each weighted to stand for the cases outside the arm.
 
     Residuals are pooled after allowing for their size. If their shapes still differ, the bounds are
@@ -85,7 +89,7 @@ def numeric_arms(sample: Sample, contrast: Contrast, predictors: Sequence[str]) 
 
 
 def _regressions(
-    sample: Sample, contrast: Contrast, predictors: Sequence[str]
+    sample: Sample, contrast: Comparison, predictors: Sequence[str]
 ) -> tuple[Regression, Regression, dict[str, Floats]]:
     """The regressions of the outcome and of the treatment, and the rows' predictors."""
     outcome = sample.regression(contrast.outcome, predictors, [contrast.treatment])
@@ -99,7 +103,7 @@ def _chances(regression: Regression, values: Values, rows: int) -> Floats:
     return np.broadcast_to(chances, (len(chances), rows, chances.shape[-1]))
 
 
-def _target(sample: Sample, contrast: Contrast, chances: Floats) -> Floats:
+def _target(sample: Sample, contrast: Comparison, chances: Floats) -> Floats:
     """Each row's chance of being among the cases that the effect is about."""
     return chances[:, contrast.arms[1]] if contrast.among_treated else np.ones(len(sample.table))
 

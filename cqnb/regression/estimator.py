@@ -20,7 +20,7 @@ from cqnb.regression.sample import Sample
 from cqnb.tables import Table
 
 
-class Estimate(NamedTuple):
+class EstimatedMean(NamedTuple):
     """E[expression, conditions] and Pr(conditions) at each draw.
 
     Where cases have no counterpart, each may lie up to its slack to either side.
@@ -35,7 +35,7 @@ class Estimate(NamedTuple):
 class Estimates(NamedTuple):
     """An estimate of each of a question's means, and why the data cannot settle it, if so."""
 
-    means: list[Estimate]
+    means: list[EstimatedMean]
     gap: str | None
 
 
@@ -112,7 +112,7 @@ class Estimator:
             return sum((next(results) for _ in part), np.zeros((2, self.draws)))
 
         totals = [(total(above), total(below)) for above, below in fractions]
-        return Estimates([Estimate(a[0], b[0], a[1], b[1]) for a, b in totals], gap)
+        return Estimates([EstimatedMean(a[0], b[0], a[1], b[1]) for a, b in totals], gap)
 
     def _evaluate(self, plans: list[Plan], treatments: set[str]) -> tuple[list[Floats], str | None]:
         """Each plan's value and slack as (2, draws), and the gap in the data if there is one."""

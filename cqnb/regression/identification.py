@@ -11,7 +11,7 @@ from cqnb.graph.structure import Graph, reach
 from cqnb.query.domains import Domains
 from cqnb.query.syntax import Expression, Mean, Number, Operation, evaluate, variables
 from cqnb.regression.plans import NotIdentifiedError, Plan, TwoWorldsError, make_plan
-from cqnb.regression.worlds import Factors, Reading, Worlds, products, readings_in
+from cqnb.regression.worlds import Factors, Worlds, WorldValue, products, readings_in
 
 MAX_MODELLED = 100  # nodes between an intervention and what a query reads
 MAX_ATTEMPTS = 2000  # products that the search for one mean may try
@@ -141,10 +141,12 @@ class _Search:
                     factors = (*others[:place], own, *others[place + 1 :])
         return factors
 
-    def _fact(self, factor: Expression) -> tuple[Reading, float] | None:
+    def _fact(self, factor: Expression) -> tuple[WorldValue, float] | None:
         """The reading and the value, if a factor is 0 unless one reading has one value."""
         match factor:
-            case Operation("==", (Reading() as one, Number(n)) | (Number(n), Reading() as one)):
+            case Operation(
+                "==", (WorldValue() as one, Number(n)) | (Number(n), WorldValue() as one)
+            ):
                 return one, n
         found = readings_in([factor])
         if len(found) != 1 or not (values := self.domains[found[0].node].values):
@@ -152,7 +154,7 @@ class _Search:
         places = np.flatnonzero(evaluate(factor, lambda _: np.array(values)))
         return (found[0], values[places[0]]) if len(places) == 1 else None
 
-    def _by_sign(self, factors: Factors, one: Reading, other: Reading) -> "list[list[_Way]]":
+    def _by_sign(self, factors: Factors, one: WorldValue, other: WorldValue) -> "list[list[_Way]]":
         """The three patterns of a binary node's two readings, if signs say which is the higher.
 
         Each is written as events in one world, and the middle one in two ways.
@@ -181,7 +183,7 @@ class _Search:
             ],
         ]
 
-    def _by_input(self, factors: Factors, one: Reading, other: Reading) -> "list[list[_Way]]":
+    def _by_input(self, factors: Factors, one: WorldValue, other: WorldValue) -> "list[list[_Way]]":
         """One case for each value of a discrete input on which two readings differ."""
         pairs = zip(one.inputs.values(), other.inputs.values(), strict=True)
         for reading in readings_in(term for pair in pairs if pair[0] != pair[1] for term in pair):
@@ -194,5 +196,5 @@ class _Search:
 _Way: TypeAlias = list[tuple[int, Factors]]
 
 
-def _given(factors: Factors, reading: Reading, value: float) -> Factors:
+def _given(factors: Factors, reading: WorldValue, value: float) -> Factors:
     return (Operation("==", (reading, Number(value))), *factors)

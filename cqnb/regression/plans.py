@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from cqnb.errors import CqnbError
 from cqnb.graph.structure import CycleError, Graph, reach, reach_within
 from cqnb.query.syntax import Expression, Name, Number, Variable, variables
-from cqnb.regression.worlds import Factors, Reading, by_node, readings_behind, readings_in
+from cqnb.regression.worlds import Factors, WorldValue, by_node, readings_behind, readings_in
 
 
 class NotIdentifiedError(CqnbError):
@@ -22,7 +22,7 @@ class NotIdentifiedError(CqnbError):
 class TwoWorldsError(NotIdentifiedError):
     """A product reads one node at two settings of its parents."""
 
-    def __init__(self, first: Reading, second: Reading) -> None:
+    def __init__(self, first: WorldValue, second: WorldValue) -> None:
         super().__init__(
             f"It depends on what {first.node} would be for one case at two settings of its causes, "
             "and no case shows both."
@@ -72,7 +72,7 @@ def make_plan(
     reached: Collection[str],
     scale: float,
     factors: Factors,
-    known: Mapping[Reading, float],
+    known: Mapping[WorldValue, float],
 ) -> Plan:
     """The plan for a product whose factors are 0 unless the readings in ``known`` are as stated."""
     readings = _one_reading_each(graph, factors)
@@ -101,8 +101,8 @@ def make_plan(
     return Plan(scale, factors_at(None), tuple(listed))
 
 
-def _one_reading_each(graph: Graph, factors: Factors) -> dict[str, Reading]:
-    readings: dict[str, Reading] = {}
+def _one_reading_each(graph: Graph, factors: Factors) -> dict[str, WorldValue]:
+    readings: dict[str, WorldValue] = {}
     for reading in sorted(readings_behind(factors), key=lambda each: graph.rank[each.node]):
         if reading.node in readings:
             raise TwoWorldsError(readings[reading.node], reading)
@@ -110,7 +110,7 @@ def _one_reading_each(graph: Graph, factors: Factors) -> dict[str, Reading]:
     return readings
 
 
-def _order(graph: Graph, reached: Collection[str], readings: Mapping[str, Reading]) -> list[str]:
+def _order(graph: Graph, reached: Collection[str], readings: Mapping[str, WorldValue]) -> list[str]:
     """The nodes that are read and their ancestors: first those of the rows, then causes first."""
     by_rule = [
         (source.node, node)
@@ -127,7 +127,10 @@ def _order(graph: Graph, reached: Collection[str], readings: Mapping[str, Readin
 
 
 def _views(
-    graph: Graph, order: list[str], readings: Mapping[str, Reading], known: Mapping[Reading, float]
+    graph: Graph,
+    order: list[str],
+    readings: Mapping[str, WorldValue],
+    known: Mapping[WorldValue, float],
 ) -> dict[str, dict[str, Expression]]:
     """For each node, the one value that its confounded group sees of each of its parents."""
     views: dict[str, dict[str, Expression]] = {}

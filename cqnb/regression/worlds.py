@@ -17,7 +17,7 @@ Factors: TypeAlias = tuple[Expression, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Reading(Variable):
+class WorldValue(Variable):
     """A node's value when its parents have the values in ``inputs``.
 
     A node that no intervention reaches has no inputs: its value is the row's.
@@ -39,7 +39,7 @@ class Worlds:
 
     def __init__(self, graph: Graph, reached: Collection[str]) -> None:
         self.graph, self.reached = graph, reached
-        self._readings: dict[tuple[str, Factors], Reading] = {}
+        self._readings: dict[tuple[str, Factors], WorldValue] = {}
 
     def term(self, expression: Expression) -> Expression:
         """A bound expression, with a reading for each of its variables."""
@@ -57,14 +57,14 @@ class Worlds:
                 return _folded(operator, tuple(map(self.term, operands)))
         return expression
 
-    def substitute(self, factors: Factors, values: Mapping[Reading, float]) -> Factors:
+    def substitute(self, factors: Factors, values: Mapping[WorldValue, float]) -> Factors:
         """The factors with numbers in place of some readings, also where those are inputs."""
         done: dict[Expression, Expression] = {r: Number(value) for r, value in values.items()}
 
         def rewrite(term: Expression) -> Expression:
             if isinstance(term, Operation):
                 return _folded(term.operator, tuple(map(rewrite, term.operands)))
-            if isinstance(term, Reading) and term not in done:
+            if isinstance(term, WorldValue) and term not in done:
                 inputs = {parent: rewrite(value) for parent, value in term.inputs.items()}
                 reading = self._reading(term.node, inputs)
                 done[term] = done.get(reading, reading)
@@ -72,9 +72,9 @@ class Worlds:
 
         return tuple(map(rewrite, factors))
 
-    def _reading(self, node: str, inputs: dict[str, Expression]) -> Reading:
+    def _reading(self, node: str, inputs: dict[str, Expression]) -> WorldValue:
         key = (node, tuple(inputs.values()))
-        return self._readings.setdefault(key, Reading(Name(node), inputs=inputs))
+        return self._readings.setdefault(key, WorldValue(Name(node), inputs=inputs))
 
 
 def _folded(operator: str, operands: Factors) -> Expression:
@@ -84,13 +84,13 @@ def _folded(operator: str, operands: Factors) -> Expression:
     return Operation(operator, operands)
 
 
-def readings_in(terms: Iterable[Expression]) -> list[Reading]:
+def readings_in(terms: Iterable[Expression]) -> list[WorldValue]:
     """The readings that the terms hold directly."""
     found = (variable for term in terms for variable in variables(term))
-    return list(dict.fromkeys(each for each in found if isinstance(each, Reading)))
+    return list(dict.fromkeys(each for each in found if isinstance(each, WorldValue)))
 
 
-def readings_behind(terms: Iterable[Expression]) -> list[Reading]:
+def readings_behind(terms: Iterable[Expression]) -> list[WorldValue]:
     """The readings that the terms hold, and all those that feed them."""
     found = readings_in(terms)
     seen = set(found)

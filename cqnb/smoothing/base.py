@@ -15,7 +15,7 @@ class UndeterminedError(CqnbError):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class DoseSample:
     """The data, with one entry for each distinct dose, in rising order."""
 
     doses: Floats
@@ -38,7 +38,7 @@ class Sample:
         return self.scatter + self.counts * (self.means - estimates) ** 2
 
 
-class Estimates(NamedTuple):
+class FittedMeans(NamedTuple):
     """Estimated means, NaN where undefined, with their variances per unit of noise variance."""
 
     mean: Floats
@@ -56,10 +56,10 @@ class OwnFit(NamedTuple):
 class Smoother(ABC):
     """A method applied to a sample."""
 
-    sample: Sample
+    sample: DoseSample
 
     @abstractmethod
-    def estimate(self, at: Floats) -> Estimates:
+    def estimate(self, at: Floats) -> FittedMeans:
         """The estimates at any doses."""
 
     @abstractmethod
@@ -75,7 +75,7 @@ class Smoother(ABC):
         """The noise variance at each dose and its degrees of freedom, given the pooled ones."""
         return np.full(len(at), variance), np.full(len(at), df)
 
-    def coefficients(self, name: str) -> tuple[list[str], Estimates]:
+    def coefficients(self, name: str) -> tuple[list[str], FittedMeans]:
         """The terms of the model in a dose called ``name``, and their estimates."""
         raise CqnbError("Only polynomial, logarithmic and spline fits have coefficients.")
 
@@ -89,7 +89,7 @@ class Method(ABC):
         """The method's name in tables and charts."""
 
     @abstractmethod
-    def smooth(self, sample: Sample) -> Smoother:
+    def smooth(self, sample: DoseSample) -> Smoother:
         """Apply the method, whose settings must all be given."""
 
     @property
@@ -97,7 +97,7 @@ class Method(ABC):
         """Whether the amount of smoothing is left for the data to choose."""
         return False
 
-    def candidates(self, sample: Sample) -> list["Method"]:
+    def candidates(self, sample: DoseSample) -> list["Method"]:
         """The settings to choose from, smoothest first."""
         return [self]
 
@@ -106,7 +106,7 @@ class Method(ABC):
         return None
 
 
-def left_out_errors(sample: Sample, mean: Floats, leverage: Floats) -> Floats:
+def left_out_errors(sample: DoseSample, mean: Floats, leverage: Floats) -> Floats:
     """Leave-one-out errors in closed form; NaN where nobody else can stand in for a person."""
     others = np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan)
     return sample.squared_errors(mean) / others**2

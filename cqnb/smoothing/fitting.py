@@ -15,7 +15,7 @@ from cqnb.arrays import Floats, number, numbers, upper_tail
 from cqnb.checks import one_of
 from cqnb.display import Displayed, Summary
 from cqnb.errors import CqnbError
-from cqnb.smoothing.base import Estimates, Method, Sample, Smoother, UndeterminedError
+from cqnb.smoothing.base import DoseSample, FittedMeans, Method, Smoother, UndeterminedError
 from cqnb.smoothing.names import MethodLike, Methods, as_method, distinct, labeled
 from cqnb.smoothing.scores import CRITERIA, Scores, score, tune
 from cqnb.tables import Counts
@@ -43,7 +43,7 @@ class Curve(Displayed):
     def predict(self, at: ArrayLike | None = None, *, level: float = 0.95) -> pd.DataFrame:
         """The estimated mean at each dose in ``at`` (by default, each dose in the data).
 
-        Estimates are NaN where the method is undefined. Intervals use Student's t and leave out
+        FittedMeans are NaN where the method is undefined. Intervals use Student's t and leave out
         the bias that smoothing brings. ``extrapolated`` marks doses beyond those in the data.
         """
         own = self._smoother.sample.doses
@@ -186,15 +186,15 @@ def compare(
 
 def _read(
     data: Any, outcome: Hashable, treatment: Hashable, counts: Counts
-) -> tuple[pd.DataFrame, Sample]:
+) -> tuple[pd.DataFrame, DoseSample]:
     frame = tables.read_records(data, [outcome, treatment], counts)
     values = [tables.numeric(frame, name) for name in (treatment, outcome)]
     table = pd.DataFrame(np.column_stack(values), frame.index, [treatment, outcome])
-    return table, Sample.of(*values)
+    return table, DoseSample.of(*values)
 
 
 def _intervals(
-    estimates: Estimates, noise: Floats | float, df: Floats | float, level: float
+    estimates: FittedMeans, noise: Floats | float, df: Floats | float, level: float
 ) -> dict[str, Floats]:
     mean, se = estimates.mean, np.sqrt(estimates.variance * noise)
     margin = stdtrit(df, upper_tail(level)) * se

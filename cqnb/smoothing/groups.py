@@ -8,7 +8,7 @@ import numpy as np
 from cqnb.arrays import Floats, Indices, numbers
 from cqnb.checks import whole
 from cqnb.errors import CqnbError, counted
-from cqnb.smoothing.base import Estimates, Method, Sample, Smoother
+from cqnb.smoothing.base import DoseSample, FittedMeans, Method, Smoother
 
 _ROUNDING = 1e-14
 
@@ -46,12 +46,12 @@ class GroupMeans(Method):
         bands = self.bins if isinstance(self.bins, int) else len(self.bins) - 1
         return f"group means ({counted(bands, 'band')})"
 
-    def smooth(self, sample: Sample) -> Smoother:
-        return _Groups(sample, self)
+    def smooth(self, sample: DoseSample) -> Smoother:
+        return _GroupSmoother(sample, self)
 
 
-class _Groups(Smoother):
-    def __init__(self, sample: Sample, method: GroupMeans) -> None:
+class _GroupSmoother(Smoother):
+    def __init__(self, sample: DoseSample, method: GroupMeans) -> None:
         self.sample, self.pooled = sample, method.pooled
         self.lower, self.upper = _bands(sample.doses, method.bins)
         self.members = self._group(sample.doses)
@@ -64,9 +64,9 @@ class _Groups(Smoother):
         self.sizes = np.where(counts > 0, counts, np.nan)
         self.means = self._total(sample.counts * sample.means) / self.sizes
 
-    def estimate(self, at: Floats) -> Estimates:
+    def estimate(self, at: Floats) -> FittedMeans:
         group = self._group(at)
-        return Estimates(self.means[group], 1 / self.sizes[group])
+        return FittedMeans(self.means[group], 1 / self.sizes[group])
 
     def weights(self, at: float) -> Floats:
         group = self._group(np.array([at]))

@@ -8,10 +8,10 @@ import numpy as np
 
 from cqnb.arrays import Floats, Indices, number
 from cqnb.smoothing.base import (
-    Estimates,
+    DoseSample,
+    FittedMeans,
     Method,
     OwnFit,
-    Sample,
     Smoother,
     UndeterminedError,
     left_out_errors,
@@ -43,7 +43,7 @@ class _Local(Method):
     def needs_tuning(self) -> bool:
         return self.bandwidth is None
 
-    def candidates(self, sample: Sample) -> list[Method]:
+    def candidates(self, sample: DoseSample) -> list[Method]:
         if not self.needs_tuning:
             return [self]
         _need_two_doses(sample, f"To choose a bandwidth, a {self.name} fit")
@@ -56,7 +56,7 @@ class _Local(Method):
         assert isinstance(other, _Local) and self.bandwidth and other.bandwidth
         return replace(self, bandwidth=self.bandwidth**0.5 * other.bandwidth**0.5)
 
-    def smooth(self, sample: Sample) -> Smoother:
+    def smooth(self, sample: DoseSample) -> Smoother:
         assert self.bandwidth is not None
         if self.sloped:
             _need_two_doses(sample, "A local linear fit")
@@ -83,7 +83,7 @@ class LocalLinear(_Local):
     name, sloped = "local linear", True
 
 
-def _need_two_doses(sample: Sample, subject: str) -> None:
+def _need_two_doses(sample: DoseSample, subject: str) -> None:
     if len(sample.doses) < 2:
         raise UndeterminedError(f"{subject} needs at least two different doses. Use group means.")
 
@@ -98,13 +98,13 @@ class _Weights(NamedTuple):
 
 
 class _LocalFit(Smoother):
-    def __init__(self, sample: Sample, bandwidth: float, sloped: bool) -> None:
+    def __init__(self, sample: DoseSample, bandwidth: float, sloped: bool) -> None:
         self.sample, self.sloped = sample, sloped
         # Beyond these bandwidths the fit has reached its limits, and squares would overflow.
         span = np.ptp(sample.doses) or bandwidth
         self.bandwidth = float(np.clip(bandwidth, 1e-50 * span, 1e9 * span))
 
-    def estimate(self, at: Floats) -> Estimates:
+    def estimate(self, at: Floats) -> FittedMeans:
         mean, variance = np.empty((2, len(at)))
         crowded = self._crowded(at)
         if crowded.any():
@@ -112,7 +112,7 @@ class _LocalFit(Smoother):
             mean[crowded] = around.y + self._tilt(around) * around.xy
             variance[crowded] = self._variance(around, at[crowded])
         mean[~crowded], variance[~crowded] = self._one_by_one(at[~crowded])
-        return Estimates(mean, variance)
+        return FittedMeans(mean, variance)
 
     def weights(self, at: float) -> Floats:
         (batch,) = self._weights(np.array([at]), np.array([-1]))
@@ -155,16 +155,16 @@ class _LocalFit(Smoother):
         level = 1 / around.weight + tilt * (squared.x / np.sqrt(2) - around.x)
         return squared.weight * level**2 + tilt**2 * squared.xx / 2
 
-    def _one_by_one(self, at: Floats, without: Indices | None = None) -> Estimates:
+    def _one_by_one(self, at: Floats, without: Indices | None = None) -> FittedMeans:
         result = np.empty((2, len(at)))
         for batch in self._weights(at, np.full(len(at), -1) if without is None else without):
             result[:, batch.targets] = self._estimates(batch)
-        return Estimates(*result)
+        return FittedMeans(*result)
 
-    def _estimates(self, batch: _Weights) -> Estimates:
+    def _estimates(self, batch: _Weights) -> FittedMeans:
         total = batch.values * self.sample.counts[batch.doses]
         terms = total * self.sample.means[batch.doses], total * batch.values
-        return Estimates(*(np.add.reduceat(term, batch.starts) for term in terms))
+        return FittedMeans(*(np.add.reduceat(term, batch.starts) for term in terms))
 
     def _weights(self, at: Floats, without: Indices) -> Iterator[_Weights]:
         """Exact weights for each target, leaving out the dose that ``without`` indexes."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cqnb.arrays import Floats, Indices
-from cqnb.smoothing.base import Sample
+from cqnb.smoothing.base import DoseSample
 
 _STEP = 0.42  # in bandwidths; the rule's relative error is 2 exp(-π² / 2 step²), about 1e-12
 _REACH = 13  # nodes on each side, beyond which weights are below 1e-13
@@ -28,7 +28,7 @@ class Moments(NamedTuple):
     xy: Floats
 
 
-def local_moments(sample: Sample, bandwidth: float, at: Floats) -> Moments:
+def local_moments(sample: DoseSample, bandwidth: float, at: Floats) -> Moments:
     """The moments around each dose in ``at``, which must lie within a few bandwidths of data."""
     sources = len(sample.doses)
     cell, offset = _place(np.concatenate([sample.doses, at]), bandwidth)
@@ -75,7 +75,7 @@ def _neighbors(cell: Indices, offset: Floats) -> tuple[Indices, Floats]:
 
 
 def _spread(
-    sample: Sample, bandwidth: float, cell: Indices, offset: Floats, origin: Floats
+    sample: DoseSample, bandwidth: float, cell: Indices, offset: Floats, origin: Floats
 ) -> Moments:
     """The moments at each node, with x measured from the node's ``origin``."""
     center = sample.means.mean()

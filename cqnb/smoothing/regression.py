@@ -11,7 +11,7 @@ from scipy.linalg import pascal
 from cqnb.arrays import Floats, numbers
 from cqnb.checks import whole
 from cqnb.errors import CqnbError, counted, listing
-from cqnb.smoothing.base import Estimates, Method, Sample, Smoother, UndeterminedError
+from cqnb.smoothing.base import DoseSample, FittedMeans, Method, Smoother, UndeterminedError
 
 MAX_DEGREE, MAX_KNOTS = 20, 100
 
@@ -35,10 +35,10 @@ class Polynomial(Method):
     def needs_tuning(self) -> bool:
         return self.degree is None
 
-    def candidates(self, sample: Sample) -> list[Method]:
+    def candidates(self, sample: DoseSample) -> list[Method]:
         return [Polynomial(degree) for degree in range(9)] if self.needs_tuning else [self]
 
-    def smooth(self, sample: Sample) -> Smoother:
+    def smooth(self, sample: DoseSample) -> Smoother:
         assert self.degree is not None
         return _LeastSquares(sample, self.label, self.degree)
 
@@ -51,7 +51,7 @@ class Logarithmic(Method):
     def label(self) -> str:
         return "logarithmic"
 
-    def smooth(self, sample: Sample) -> Smoother:
+    def smooth(self, sample: DoseSample) -> Smoother:
         if sample.doses[0] <= 0:
             raise UndeterminedError(
                 f"The logarithmic model needs doses above 0, but the lowest is "
@@ -103,11 +103,11 @@ class Spline(Method):
     def needs_tuning(self) -> bool:
         return self.knots is None and self.n_knots is None
 
-    def candidates(self, sample: Sample) -> list[Method]:
+    def candidates(self, sample: DoseSample) -> list[Method]:
         counts = [*range(9), 10, 12, 15, 20]
         return [replace(self, n_knots=count) for count in counts] if self.needs_tuning else [self]
 
-    def smooth(self, sample: Sample) -> Smoother:
+    def smooth(self, sample: DoseSample) -> Smoother:
         if self.n_knots is None:
             knots = np.array(self.knots)
         else:
@@ -118,7 +118,7 @@ class Spline(Method):
 class _LeastSquares(Smoother):
     """Fits in the B-spline basis, which stays accurate whatever the doses' origin and unit."""
 
-    def __init__(self, sample: Sample, label: str, degree: int, knots: Sequence[float] = ()):
+    def __init__(self, sample: DoseSample, label: str, degree: int, knots: Sequence[float] = ()):
         self.sample, self.degree, self.knots = sample, degree, knots
         size = degree + 1 + len(knots)
         if len(sample.doses) < size:
@@ -147,14 +147,14 @@ class _LeastSquares(Smoother):
         self.whiten = right.T / singular
         self.scores = left.T @ (root * sample.means)
 
-    def estimate(self, at: Floats) -> Estimates:
+    def estimate(self, at: Floats) -> FittedMeans:
         return self._combine(self.basis(self._scale(at)))
 
     def weights(self, at: float) -> Floats:
         rows = self.basis(self._scale(np.append(self.sample.doses, at))) @ self.whiten
         return rows[:-1] @ rows[-1]
 
-    def coefficients(self, name: str) -> tuple[list[str], Estimates]:
+    def coefficients(self, name: str) -> tuple[list[str], FittedMeans]:
         """Powers come from the first piece's Taylor series, knots from jumps in a derivative."""
         orders = np.arange(self.degree + 1)
         taylor = np.array([self.basis(self.low, k) / factorial(k) for k in orders.tolist()])
@@ -166,16 +166,16 @@ class _LeastSquares(Smoother):
         terms += [_power(f"max({name} - {knot:g}, 0)", self.degree) for knot in self.knots]
         return terms, self._combine(rows)
 
-    def _combine(self, rows: Floats) -> Estimates:
+    def _combine(self, rows: Floats) -> FittedMeans:
         white = rows @ self.whiten
-        return Estimates(white @ self.scores, np.einsum("ij,ij->i", white, white))
+        return FittedMeans(white @ self.scores, np.einsum("ij,ij->i", white, white))
 
     def _scale(self, doses: Floats) -> Floats:
         return doses
 
 
 class _LogLeastSquares(_LeastSquares):
-    def coefficients(self, name: str) -> tuple[list[str], Estimates]:
+    def coefficients(self, name: str) -> tuple[list[str], FittedMeans]:
         return super().coefficients(f"log({name})")
 
     def _scale(self, doses: Floats) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cqnb.smoothing.base import Method, Sample, Smoother, UndeterminedError
+from cqnb.smoothing.base import DoseSample, Method, Smoother, UndeterminedError
 
 CRITERIA = ("loocv", "gcv", "aic", "aicc", "bic")
 _HALVINGS = 4  # of the step between candidates, which leaves a bandwidth within about 2%
@@ -36,7 +36,7 @@ def score(smoother: Smoother) -> Scores:
     return Scores(edf, rss, loocv, gcv, deviance + 2 * k, aicc, deviance + k * float(np.log(n)))
 
 
-def tune(method: Method, sample: Sample, criterion: str) -> Method:
+def tune(method: Method, sample: DoseSample, criterion: str) -> Method:
     """The method with its open setting, if any, chosen by the criterion."""
     if not method.needs_tuning:
         return method
@@ -56,7 +56,7 @@ def tune(method: Method, sample: Sample, criterion: str) -> Method:
     return options[int(np.argmin(values))]
 
 
-def _criterion_value(method: Method, sample: Sample, criterion: str) -> float:
+def _criterion_value(method: Method, sample: DoseSample, criterion: str) -> float:
     """The criterion, or infinity for a setting that cannot be trusted to compete."""
     try:
         scores = score(method.smooth(sample))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from cqnb.arrays import Floats, number, numbers
 from cqnb.checks import Seed, generator, whole
 from cqnb.errors import CqnbError
-from cqnb.smoothing.base import Estimates, Method, Sample, UndeterminedError
+from cqnb.smoothing.base import DoseSample, FittedMeans, Method, UndeterminedError
 from cqnb.smoothing.names import Methods, distinct, labeled
 from cqnb.smoothing.scores import tune
 
@@ -71,7 +71,7 @@ def bias_variance(
     sizes = [whole("n", size, minimum=1, limit=10**9) for size in sizes]
     pairs, rng = labeled(methods), generator(seed)
     labels = distinct(label or method.label for label, method in pairs)
-    population, target = Sample.of(pool, evaluate(truth, pool)), evaluate(truth, points)
+    population, target = DoseSample.of(pool, evaluate(truth, pool)), evaluate(truth, points)
     tables = []
     for size in sizes:
         shared_seed = rng.integers(2**63)  # all methods meet the same doses
@@ -99,26 +99,26 @@ def evaluate(truth: Truth, doses: Floats) -> Floats:
     return numbers("The values of truth", values)
 
 
-def _recruit(population: Sample, n: int, rng: np.random.Generator) -> Sample:
+def _recruit(population: DoseSample, n: int, rng: np.random.Generator) -> DoseSample:
     counts = rng.multinomial(n, population.counts / population.n)
     given = np.flatnonzero(counts)
     scatter = np.zeros(len(given))
-    return Sample(population.doses[given], counts[given], population.means[given], scatter)
+    return DoseSample(population.doses[given], counts[given], population.means[given], scatter)
 
 
 def _study(
-    method: Method, sample: Sample, noise: float, at: Floats, rng: np.random.Generator
-) -> Estimates:
+    method: Method, sample: DoseSample, noise: float, at: Floats, rng: np.random.Generator
+) -> FittedMeans:
     """The estimate's mean and variance given the study; an open method's study includes noise."""
     if method.needs_tuning:
         means = rng.normal(sample.means, noise / np.sqrt(sample.counts))
         scatter = rng.gamma((sample.counts - 1) / 2, 2 * noise**2)
-        sample, noise = Sample(sample.doses, sample.counts, means, scatter), 0
+        sample, noise = DoseSample(sample.doses, sample.counts, means, scatter), 0
     try:
         mean, variance = tune(method, sample, "loocv").smooth(sample).estimate(at)
     except UndeterminedError:
         mean = variance = np.full(len(at), np.nan)
-    return Estimates(mean, variance * noise**2)
+    return FittedMeans(mean, variance * noise**2)
 
 
 def _summarize(errors: Floats, variances: Floats, exact: bool) -> dict[str, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from cqnb.arrays import Floats
-from cqnb.effects.contrast import Contrast
+from cqnb.effects.contrast import Comparison
 from cqnb.effects.overlap import Assignment
 from cqnb.effects.sensitivity import Arm, strength
 from cqnb.errors import CqnbError, LimitError, listing
@@ -38,7 +38,7 @@ class TypeStrata:
             seen
         ].astype(float)
 
-    def arms(self, contrast: Contrast) -> list[tuple[Arm, Arm]]:
+    def arms(self, contrast: Comparison) -> list[tuple[Arm, Arm]]:
         assert contrast.scores is not None
         joint = self._joint([*contrast.covariates, contrast.treatment, contrast.outcome])
         joint = joint.reshape(len(joint), -1, *joint.shape[-2:])
@@ -58,7 +58,7 @@ class TypeStrata:
         )
         return [(control, treated)]
 
-    def strengths(self, contrast: Contrast) -> list[tuple[float, float]]:
+    def strengths(self, contrast: Comparison) -> list[tuple[float, float]]:
         joint = self._joint([*contrast.covariates, contrast.treatment]).mean(axis=0)
 
         def log_odds(table: Floats) -> Floats:

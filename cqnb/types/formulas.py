@@ -105,5 +105,6 @@ def model_graph(model: Specification) -> Graph:
 
 def interior_point(model: Specification) -> Floats:
     """Fixed parameter values with no coincidence, at which every possible type occurs."""
-    weights = np.random.default_rng(0).lognormal(size=model.layout.size) * (model.alphas > 0)
+    weights = np.random.default_rng(0).lognormal(size=model.layout.size)
+    weights[model.alphas == 0] = 0
     return weights / model.layout.set_totals(weights)

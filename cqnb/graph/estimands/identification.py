@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from cqnb.display import Summary
 from cqnb.errors import CqnbError, LimitError
-from cqnb.graph.answers import Answer, NodeSet, phrase
+from cqnb.graph.answers import Judgement, NodeSet, phrase
 from cqnb.graph.estimands.algebra import Factor, Formula, Term, bounded, product, total
 from cqnb.graph.estimands.notation import Equation
 from cqnb.graph.reasoning.adjustment import (
@@ -40,7 +40,7 @@ class UndecidedError(CqnbError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Estimand(Answer):
+class Estimand(Judgement):
     """An interventional probability: true, with a formula, if it is identified.
 
     ``method`` is "no effect", "back door", "front door" or "ID algorithm". If it is not

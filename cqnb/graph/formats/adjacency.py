@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from cqnb.errors import CqnbError, ParseError, unknown
 from cqnb.graph.formats import marks
-from cqnb.graph.formats.draft import Draft
+from cqnb.graph.formats.draft import PartialGraph
 from cqnb.graph.structure import Graph, Pair
 
 _STATUS = r"(?:[EOAUS]+|\d+)"
@@ -22,7 +22,7 @@ _WORD = re.compile(r"\S+")
 
 def read(text: str) -> Graph:
     """The graph of such a text, whose second part may also be a matrix of 0 and 1."""
-    draft, names = Draft(), []
+    draft, names = PartialGraph(), []
     lines = _lines(text)
     for words in lines:
         if words:
@@ -47,7 +47,7 @@ def _lines(text: str) -> Iterator[list[re.Match[str]]]:
         yield list(_WORD.finditer(text, *line.span()))
 
 
-def _declare(draft: Draft, words: list[re.Match[str]], text: str) -> str:
+def _declare(draft: PartialGraph, words: list[re.Match[str]], text: str) -> str:
     """Read a line such as ``home%20town E @1,0``, and return the name."""
     place = words.pop() if len(words) > 1 and words[-1][0].startswith("@") else None
     status = words.pop() if len(words) > 1 else None

@@ -10,7 +10,7 @@ from cqnb.graph.structure import ROLES, CycleError, Graph, Pair, Point, check_si
 
 
 @dataclass
-class Draft:
+class PartialGraph:
     """The parts found so far. ``names`` holds the name of each node that is known by an id."""
 
     nodes: set[str] = field(default_factory=set)

@@ -4,7 +4,7 @@ import re
 from typing import NoReturn
 
 from cqnb.errors import ParseError
-from cqnb.graph.formats.draft import Draft
+from cqnb.graph.formats.draft import PartialGraph
 from cqnb.graph.formats.rcode import Word, Words, split, tokens
 from cqnb.graph.structure import Graph
 
@@ -43,7 +43,7 @@ class Formulas:
     """Formulas that add up to a graph. In R's own, ``a * b`` is an interaction and not a label."""
 
     def __init__(self, text: str, *, has_labels: bool = True) -> None:
-        self.text, self.has_labels, self.draft = text, has_labels, Draft()
+        self.text, self.has_labels, self.draft = text, has_labels, PartialGraph()
         self.labels: list[Word] = []
 
     def refuse(self, reason: str, word: Word) -> NoReturn:

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from cqnb.errors import ParseError
 from cqnb.graph.formats import marks
-from cqnb.graph.formats.draft import Draft
+from cqnb.graph.formats.draft import PartialGraph
 from cqnb.graph.formats.writing import roles_by_node
 from cqnb.graph.names import LETTER
 from cqnb.graph.structure import ROLES, Graph
@@ -94,7 +94,7 @@ def read(text: str) -> Graph:
 
 class _Flowchart:
     def __init__(self, text: str) -> None:
-        self.text, self.at, self.draft = text, 0, Draft()
+        self.text, self.at, self.draft = text, 0, PartialGraph()
         self.labels: dict[str, str] = {}
         self.subgraphs: set[str] = set()
         self.linked: dict[str, int] = {}  # where each id last ends a link

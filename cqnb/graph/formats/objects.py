@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from cqnb.errors import CqnbError
 from cqnb.graph.formats import marks
-from cqnb.graph.formats.draft import Draft
+from cqnb.graph.formats.draft import PartialGraph
 from cqnb.graph.formats.writing import dot_lines, roles_by_node
 from cqnb.graph.names import quote
 from cqnb.graph.structure import Graph
@@ -69,7 +69,7 @@ def from_gml(text: str) -> Graph:
     return draft.graph()
 
 
-def _draft(graph: Any) -> Draft:
+def _draft(graph: Any) -> PartialGraph:
     import networkx
 
     if not isinstance(graph, networkx.DiGraph):
@@ -78,7 +78,7 @@ def _draft(graph: Any) -> Draft:
         )
     if getattr(graph, "undirected_edges", None):  # pgmpy's PDAG
         raise CqnbError("A PDAG has undirected edges. Give each a direction first.")
-    draft = Draft(nodes=set(map(str, graph)))
+    draft = PartialGraph(nodes=set(map(str, graph)))
     if len(draft.nodes) < len(graph):
         raise CqnbError("Two nodes are spelt alike as text, such as 1 and '1'. Rename one.")
     # Graphviz leaves the graph's own attributes and its defaults in dictionaries of their own.
@@ -103,7 +103,7 @@ def _draft(graph: Any) -> Draft:
     return draft
 
 
-def _mark(draft: Draft, node: str, attributes: Mapping[Any, Any]) -> None:
+def _mark(draft: PartialGraph, node: str, attributes: Mapping[Any, Any]) -> None:
     for key, value in attributes.items():
         if key == "pos" and isinstance(value, str):
             if value:

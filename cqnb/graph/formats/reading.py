@@ -13,7 +13,7 @@ from lark import Token, Tree
 
 from cqnb.errors import CqnbError, LimitError, ParseError, unknown
 from cqnb.graph.formats import marks
-from cqnb.graph.formats.draft import Draft
+from cqnb.graph.formats.draft import PartialGraph
 from cqnb.graph.formats.syntax import parse
 from cqnb.graph.names import unquote
 from cqnb.graph.structure import ROLES, Graph, check_size, item_key
@@ -48,7 +48,7 @@ def read(text: str) -> Graph:
 class _Reader:
     text: str
     dialect: str
-    draft: Draft = field(default_factory=Draft)
+    draft: PartialGraph = field(default_factory=PartialGraph)
     subgraphs: dict[str, set[str]] = field(default_factory=dict)
     recalled: int = 0  # nodes brought in by naming a subgraph again, which count as edges do
 

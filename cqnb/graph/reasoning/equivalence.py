@@ -18,12 +18,18 @@ MAX_DEAD_ENDS = 500
 
 def members(graph: G) -> Iterator[G]:
     """The graph, then each equivalent one that differs by reversed arrows."""
-    return _Search(graph).members() if _has_hidden_parts(graph) else _by_covered_arrows(graph)
+    return (
+        _EquivalentSearch(graph).members()
+        if _has_hidden_parts(graph)
+        else _by_covered_arrows(graph)
+    )
 
 
 def reversible_edges(graph: Graph) -> tuple[Pair, ...]:
     """The arrows that some equivalent graph reverses."""
-    found = _Search(graph).reversible() if _has_hidden_parts(graph) else _not_compelled(graph)
+    found = (
+        _EquivalentSearch(graph).reversible() if _has_hidden_parts(graph) else _not_compelled(graph)
+    )
     return tuple(edge for edge in graph.edges if edge in found)
 
 
@@ -113,7 +119,7 @@ def _keeping_open(graph: Graph, path: Path) -> list[Pair]:
     return arrows
 
 
-class _Search(Generic[G]):
+class _EquivalentSearch(Generic[G]):
     """With hidden parts: try a graph, then turn each arrow that is to blame for its failure."""
 
     def __init__(self, graph: G) -> None:

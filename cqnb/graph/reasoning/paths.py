@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count, islice, pairwise
 from typing import NamedTuple, TypeAlias
 
-from cqnb.graph.answers import Answer, given_phrase, phrase
+from cqnb.graph.answers import Judgement, given_phrase, phrase
 from cqnb.graph.names import quote
 from cqnb.graph.structure import Graph, Wiring, reach
 
@@ -96,7 +96,7 @@ class Path:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict(Answer):
+class Verdict(Judgement):
     """An answer about paths. When an open path is to blame for a no, ``path`` holds it."""
 
     path: Path | None = None

@@ -11,13 +11,13 @@ from cqnb.query.questions import Question
 from cqnb.query.syntax import Mean, Number, Variable, summands
 from cqnb.regression.bounds.rows import average_copies, row_probabilities
 from cqnb.regression.bounds.small_model import SmallModel
-from cqnb.regression.estimator import Estimate, Estimator
+from cqnb.regression.estimator import EstimatedMean, Estimator
 from cqnb.regression.plans import NotIdentifiedError
 
 MAX_PATTERNS = 256  # of the small model's nodes
 
 
-def estimate_by_formula(estimator: Estimator, question: Question) -> list[Estimate] | None:
+def estimate_by_formula(estimator: Estimator, question: Question) -> list[EstimatedMean] | None:
     """Each of a question's means, or None if the graph gives it no formula."""
     model = SmallModel(estimator, question, keeps_mediators=True, most_arms=1, whole_groups=True)
     try:
@@ -39,7 +39,9 @@ def estimate_by_formula(estimator: Estimator, question: Question) -> list[Estima
         totals[above], totals[below] = formula.fraction(evaluator)
     means = average_copies(copies, totals)
     no_slack = np.zeros(means.shape[1])
-    return [Estimate(means[above], means[below], no_slack, no_slack) for above, below in places]
+    return [
+        EstimatedMean(means[above], means[below], no_slack, no_slack) for above, below in places
+    ]
 
 
 def _formulas(model: SmallModel) -> list[MeanFormula] | None:

@@ -52,12 +52,12 @@ def identified(
     found = []
     for question in questions:
         if (verdict := verdicts.get(key := (question.formula, recording))) is None:
-            verdict = verdicts[key] = _Inquiry(model, question, recording).passes()
+            verdict = verdicts[key] = _IdentificationTest(model, question, recording).passes()
         found.append(verdict)
     return found
 
 
-class _Inquiry:
+class _IdentificationTest:
     def __init__(self, model: Specification, question: Question, recording: Recording) -> None:
         self.model, self.question, self.recording = model, question, recording
 

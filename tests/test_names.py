@@ -1,0 +1,16 @@
+"""One name has one meaning."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import cqnb
+
+
+def test_no_two_classes_share_a_name():
+    package, files = Path(cqnb.__file__).parent, defaultdict(list)
+    for path in package.rglob("*.py"):
+        for name in re.findall(r"^class _?(\w+)", path.read_text("utf-8"), re.MULTILINE):
+            files[name].append(str(path.relative_to(package)))
+    assert "Model" in files
+    assert {name: paths for name, paths in files.items() if len(paths) > 1} == {}
