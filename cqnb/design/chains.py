@@ -18,11 +18,10 @@ from cqnb.arrays import Floats
 from cqnb.design.collection import CasePlan, Collection
 from cqnb.types.answers import Answers
 from cqnb.types.sampling.lanes import LANES
-from cqnb.types.sampling.target import STEP
+from cqnb.types.sampling.target import STEP, tuned
 
 KEPT = 8  # draws in a stretch
 _HEATS = 4  # stages in which the rival meets the new data
-_ACCEPTANCE = 0.85
 _SLICE = 1e8  # operations in one job: about a tenth of a second
 _MEMORY = 1 << 20  # values in the largest array of one job
 
@@ -81,7 +80,7 @@ class Trial:
                 target.advance(rival, old + heat * weights, cases, KEPT // _HEATS, rng, step=step)
             weights += old
             accepted = target.advance(rival, weights, self.cases, rounds, rng, step=step)
-            step = max(step * np.exp(np.nan_to_num(accepted) - _ACCEPTANCE), STEP / 4)
+            step = tuned(step, accepted, least=STEP / 4)
             target.advance(rival, weights, self.cases, rounds, rng, step=step, draws=kept[-KEPT:])
             target.advance(
                 home, weights, self.cases, 3 * rounds, rng, step=step, draws=kept[:-KEPT]

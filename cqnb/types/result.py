@@ -42,6 +42,7 @@ class TypesResult(TypeDraws):
     sampler: str
     convergence: Convergence
     divergences: int = 0
+    rough: tuple[str, ...] = ()  # the nodes whose single shares mix too slowly to be judged
     failure: str = ""
 
     def __post_init__(self) -> None:
@@ -92,7 +93,7 @@ class TypesResult(TypeDraws):
 
     @property
     def converged(self) -> bool:
-        return self.convergence.ok
+        return self.convergence.passes(bool(self.rough))
 
     @cached_property
     def recording(self) -> Recording:
@@ -159,12 +160,17 @@ class TypesResult(TypeDraws):
         cases, (_, length, chains) = self.cases, self.draws.shape
         rhat, ess = self.convergence
         verdict = "converged" if self.converged else "NOT CONVERGED, so do not trust its answers"
+        rough = (
+            f"the shares of single types of {listing(self.rough)}, though not what the data "
+            "determine. Read each answer's mcse, or allow more time with budget=60."
+        )
         return {
             "Data": f"{counted(cases.size, 'case')} in {counted(len(cases.counts), 'pattern')}",
             "Never observed": listing(cases.unobserved),
             "Censored": listing(self.censored),
             "Sampler": f"{self.sampler}, {chains} chains of {length:,} draws",
             "Convergence": f"{verdict} (largest R-hat {rhat:.3f}, smallest ESS {ess:,.0f})",
+            "Roughly sampled": rough if self.rough and self.converged else "",
             "Divergences": self.divergences,
         }
 
@@ -181,6 +187,7 @@ class TypesResult(TypeDraws):
             "sampler": self.sampler,
             "convergence": self.convergence,
             "divergences": self.divergences,
+            "rough": self.rough,
             "parameters": self.specification.layout.names,
             "studies": studies,
         }
@@ -201,7 +208,8 @@ class TypesResult(TypeDraws):
             raise ValueError("it has no record of its data")
         verdict = Convergence(*map(float, document["convergence"]))
         sampler, divergences = str(document["sampler"]), int(document["divergences"])
-        return cls(model, studies, draws, sampler, verdict, divergences)
+        rough = tuple(map(str, document.get("rough", ())))
+        return cls(model, studies, draws, sampler, verdict, divergences, rough)
 
 
 def _study(model: Specification, record: Mapping[str, Any]) -> Study:

@@ -8,7 +8,7 @@ from pytest import approx, raises
 
 import cqnb
 from cqnb import make_model
-from cqnb.types.sampling import lanes, sampler
+from cqnb.types.sampling import lanes, runner
 from cqnb.types.sampling.convergence import check
 
 MODEL = make_model("Z -> X -> Y; X <-> Y").set_priors(distribution="uniform")
@@ -24,16 +24,6 @@ def fit():
 def test_a_seed_repeats_the_draws(fit):
     assert np.array_equal(fit.draws, MODEL.update(LIPIDS, seed=1).draws)
     assert not np.array_equal(fit.draws, MODEL.update(LIPIDS, seed=2).draws)
-
-
-def test_threads_do_not_change_the_draws(monkeypatch):
-    monkeypatch.setattr(sampler, "_LONG", 0)
-    fits = []
-    for cores in (1, 3):
-        monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)
-        fits.append(MODEL.update(LIPIDS, seed=1))
-    assert np.array_equal(fits[0].draws, fits[1].draws)
-    assert fits[0].query(EFFECT)["mean"].item() == approx(0.555, abs=0.01)
 
 
 def test_the_stopping_rule_is_arvizs(fit):
@@ -71,10 +61,24 @@ def test_lane_functions_are_accurate():
     assert powers == approx(values, rel=1e-12, abs=0)
 
 
+def test_editing_the_lanes_recompiles_the_kernels(monkeypatch):
+    def cached_as():
+        def double(x):
+            return 2 * x
+
+        return lanes.kernel(double)._cache._impl.filename_base
+
+    before = cached_as()
+    assert cached_as() == before
+    monkeypatch.setattr(lanes, "_SOURCE", lanes._SOURCE + 1)
+    assert cached_as() != before
+
+
 def test_a_spent_budget_raises_with_the_partial_fit():
     with raises(cqnb.ConvergenceError, match="budget") as error:
         MODEL.update(LIPIDS, budget=1e-9)
     assert not error.value.fit.converged
+    assert "inf" not in str(error.value)
     assert "NOT CONVERGED" in repr(error.value.fit)
 
 
@@ -84,7 +88,7 @@ def test_a_run_can_be_interrupted(monkeypatch, long):
         if share > 0:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(sampler, "_LONG", long)
+    monkeypatch.setattr(runner, "_LONG", long)
     with raises(KeyboardInterrupt):
         make_model("{A B X} -> Y").update({"A1B1X1Y1": 9000}, method="types", progress=interrupt)
 

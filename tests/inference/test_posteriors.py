@@ -64,11 +64,10 @@ def test_tiny_alphas_leave_the_shares_in_the_data():
     assert fit.query(cqnb.ate("X", "Y"))["mean"].item() == approx(20 / 24 - 6 / 36, abs=0.02)
 
 
-def test_chains_that_start_where_the_data_are_impossible_never_pass(monkeypatch):
-    monkeypatch.setattr("cqnb.types.sampling.sampler._START_ALPHA", 0)
-    model = make_model("X -> M -> Y").set_priors(1e-6)
+def test_chains_that_do_not_move_never_pass(monkeypatch):
+    monkeypatch.setattr("cqnb.types.sampling.target.advance", lambda *arguments: 0.0)
     with pytest.raises(cqnb.ConvergenceError):
-        model.update({"X0Y0": 3, "X0Y1": 3, "X1Y1": 3, "X1Y0": 3}, budget=5, seed=1)
+        make_model("X").update({"X0": 3, "X1": 3}, budget=0.2, seed=1)
 
 
 def test_calibration_on_random_models():

@@ -6,7 +6,9 @@ lanes are the rows of C-ordered arrays with ``LANES`` columns.
 
 import math
 import operator
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -19,11 +21,14 @@ LANES = 8
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(64), LANES)
 _MANTISSA_BITS, _BIAS = 52, 1023
+_SOURCE = zlib.crc32(Path(__file__).read_bytes())
 _intrinsic: Any = intrinsic  # callers leave out its first argument, which type checkers miss
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
+    # numba notices changes to the kernel's own file only, and names its cache after the function.
+    function.__qualname__ += f"_{_SOURCE:x}"
     options |= {"nogil": True, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)
@@ -34,6 +39,12 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a small function into each kernel that calls it."""
     return numba.njit(forceinline=True, error_model="numpy")(function)
+
+
+def subroutine(function: Any = None, **options: Any) -> Any:
+    """Compile a part of a kernel that makes no arrays, and so need not count references."""
+    options |= {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(function, error_model="numpy", **options)
 
 
 class _LanesType(types.Type):

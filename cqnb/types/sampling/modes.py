@@ -2,110 +2,135 @@
 
 When only the ends of a long chain are seen, the prior puts their correlation so near 0 that the
 likelihood is flat round it. Far away lies a narrow mode in which every link is strong, and enough
-data give it nearly all the mass. Scouts that start with strong links find it.
+data give it nearly all the mass. Scouts that start with strong links find it. Tempering would not
+cross between the two, so each is weighed by itself.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+from scipy.special import expit, gammaln, logsumexp
 
 from cqnb.arrays import Floats
-from cqnb.tables import MISSING
-from cqnb.types.data.cases import Cases
 from cqnb.types.parameters.dirichlet import log_dirichlet
-from cqnb.types.sampling.kernel import log_likelihoods
 from cqnb.types.sampling.lanes import LANES
 from cqnb.types.sampling.relabeling import relabelings
+from cqnb.types.sampling.runner import Runner
 from cqnb.types.sampling.target import Target
+from cqnb.types.sampling.walk import Mover, Walk
 
+_OFTEN_SEEN = 0.8  # where every node is, most cases show each link directly
 _DECISIVE = 7.0  # a log ratio of weights beyond which the lighter mode is negligible
-
-# Moves chains along some trajectories, in steps divided by ``caution``, and returns their path.
-Walk = Callable[..., Floats]
-
-
-def can_hide_modes(cases: Cases) -> bool:
-    """Whether a node is often missing. If none is, most cases show each link directly."""
-    return bool((cases.counts @ (cases.values == MISSING)).max() > cases.size / 5)
+_MAX_ERROR = 0.015  # of a mode's weight
+_ROUNDS = (300, 1500, 6000)
 
 
-def settle(
-    target: Target, weights: Floats, logs: Floats, walk: Walk, rng: np.random.Generator
-) -> None:
-    """Move the chains ``logs`` to a better mode, if there is one.
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Moves one set of chains in each of two modes, and takes each draw from either by weight."""
 
-    When neither mode clearly outweighs the other, each gets half of the chains. They then pass
-    R-hat only if they really travel between the two.
+    walk: Walk
+    weight: float  # of the second mode
+
+    @property
+    def cost(self) -> float:
+        return 2 * self.walk.cost
+
+    def advance(
+        self, logs: Floats, rounds: int, rng: np.random.Generator, draws: Floats | None = None
+    ) -> float:
+        others = None if draws is None else np.empty_like(draws)
+        accepted = self.walk.advance(logs[0], rounds, rng, draws)
+        accepted = min(accepted, self.walk.advance(logs[1], rounds, rng, others))
+        if draws is not None and others is not None:
+            np.copyto(draws, others, where=rng.random((len(draws), 1, LANES)) < self.weight)
+        return accepted
+
+
+def cover_distant_modes(walk: Walk, logs: Floats, runner: Runner) -> tuple[Mover, Floats]:
+    """A mover and its chains, which are these unless scouts find a better mode.
+
+    If the two modes cannot be weighed, each gets half of the chains. They then pass R-hat only
+    if they really travel between the two.
     """
-    scouts = _strong_links(target, rng)
-    walk(target, scouts, 3, caution=8)
-    walk(target, scouts, 8)
-    visited = [walk(target, each, 6) for each in (logs, scouts)]
-    fits = np.hstack([log_likelihoods(target.problem, weights, draws) for draws in visited])
+    if walk.part.seen >= _OFTEN_SEEN:
+        return walk, logs
+    scouts = _strong_links(walk.part.target, runner.rng)
+    runner.path(replace(walk, step=walk.step / 8, stretch=1 / 8), scouts, 3)
+    runner.path(walk, scouts, 8)
+    fits = np.hstack(
+        [walk.part.log_likelihoods(runner.path(walk, each, 6)) for each in (logs, scouts)]
+    )
     means, noise = fits.mean(axis=0), np.median(fits.std(axis=0))
     worst, best = means[:LANES].argmin(), np.nan_to_num(means, nan=-np.inf).argmax()
     if not means[best] - means[worst] > 5 + 3 * noise:
-        return
-    states = np.hstack([logs, scouts])
-    loose, tight = (states[:, [lane] * LANES].copy() for lane in (worst, best))
-    low, high = _log_weight(target, weights, loose, walk, rng)
-    tight_low, tight_high = _log_weight(target, weights, tight, walk, rng)
-    if tight_low > high + _DECISIVE:
-        logs[:] = tight
-    elif low > tight_high + _DECISIVE:
-        logs[:] = loose
-    else:
-        logs[:, ::2], logs[:, 1::2] = loose[:, ::2], tight[:, 1::2]
+        return walk, logs
+    states = np.stack([np.hstack([logs, scouts])[:, [lane] * LANES] for lane in (worst, best)])
+    states = np.ascontiguousarray(states)
+    target = walk.part.target
+    in_place = replace(
+        walk,
+        part=replace(walk.part, target=target.changed(relabelings=target.density.relabelings[:0])),
+    )
+    for rounds in _ROUNDS:
+        loose, tight = (runner.path(in_place, each, rounds)[50:] for each in states)
+        worse, better = map(walk.part.log_likelihoods, (loose, tight))
+        if worse.max() > np.median(better) or better.min() < np.median(worse):
+            break  # the chains cross by themselves
+        odds = _log_mass(walk, tight, runner.rng) - _log_mass(walk, loose, runner.rng)
+        if odds.min() > _DECISIVE or odds.max() < -_DECISIVE:
+            return walk, states[int(odds.min() > 0)]
+        if expit(odds).std(ddof=1) / np.sqrt(LANES) <= _MAX_ERROR:
+            return Mixture(walk, expit(odds.mean())), states
+    logs[:, ::2], logs[:, 1::2] = states[0, :, ::2], states[1, :, 1::2]
+    return walk, logs
 
 
 def _strong_links(target: Target, rng: np.random.Generator) -> Floats:
-    """States in which nearly all of each node's cases have one type that heeds its parents."""
-    layout, sets = target.model.layout, target.problem.sets
+    """States in which nearly all of each node's cases have one type that follows its parents."""
+    layout, sets = target.model.layout, target.density.sets
     varies = {node: np.ptp(m.responses, axis=1) > 0 for node, m in layout.mechanisms.items()}
-    heeds = np.concatenate([varies[group.node][group.types] for group in layout.sets])[
+    responds = np.concatenate([varies[each.node][each.types] for each in layout.sets])[
         target.active
     ]
-    of = np.repeat(np.arange(len(sets) - 1), np.diff(sets))
-    alpha = np.where(np.bincount(of, heeds)[of] > 0, 0.01 * heeds, 10.0)
-    spare = 0.2 / len(layout.mechanisms)
+    set_of = np.repeat(np.arange(len(sets) - 1), np.diff(sets))
+    alpha = np.where(np.bincount(set_of, responds)[set_of] > 0, np.where(responds, 0.01, 0), 10.0)
+    spare = 0.2 / len(target.nodes)
     shares = (1 - spare) * np.exp(log_dirichlet(alpha, sets, LANES, rng))
-    return np.log(shares + spare / np.diff(sets)[of, None])
+    return np.log(shares + spare / np.diff(sets)[set_of, None])
 
 
-def _log_weight(
-    target: Target, weights: Floats, logs: Floats, walk: Walk, rng: np.random.Generator
-) -> tuple[float, float]:
-    """Bounds on the log of the posterior mass in the chains' mode, up to a constant.
+def _log_mass(walk: Walk, draws: Floats, rng: np.random.Generator) -> Floats:
+    """Each chain's estimate of the log of the posterior mass in its mode, up to a constant.
 
-    Importance sampling from a Dirichlet fitted to the mode errs low. Its reverse errs high.
+    It bridges (Meng and Wong 1996) from Dirichlets that were fitted to the early draws.
     """
-    problem, firsts = target.problem, target.problem.sets[:-1]
-    in_place = replace(target, problem=problem._replace(relabelings=problem.relabelings[:0]))
-    draws = walk(in_place, logs, 300)[50:]
-    mean, variance = draws.mean(axis=(0, 2)), draws.var(axis=(0, 2))
-    ratio = np.add.reduceat(mean * (1 - mean), firsts) / (
-        np.add.reduceat(variance, firsts) + 1e-300
-    )
-    fitted = np.maximum(mean * np.repeat(np.maximum(ratio - 1, 0.1), np.diff(problem.sets)), 1e-3)
+    target = walk.part.target
+    density, firsts = target.density, target.density.sets[:-1]
+    early, draws = np.split(draws.clip(1e-300), [len(draws) // 3])
+    mean, variance = early.mean(axis=(0, 2)), early.var(axis=(0, 2)) + 1e-300
+    ratio = np.add.reduceat(mean * (1 - mean), firsts) / np.add.reduceat(variance, firsts)
+    fitted = np.maximum(mean * np.repeat(np.maximum(ratio - 1, 0.1), np.diff(density.sets)), 1e-3)
     scale = gammaln(np.add.reduceat(fitted, firsts)).sum() - gammaln(fitted).sum()
 
     def posterior(shares: Floats) -> Floats:
-        fit = log_likelihoods(problem, weights, np.ascontiguousarray(shares))
-        return np.nan_to_num(fit, nan=-np.inf) + (problem.alpha - 1) @ np.log(shares)
+        return np.nan_to_num(walk.part.log_likelihoods(shares), nan=-1e300) + (
+            density.alpha - 1
+        ) @ np.log(shares)
 
     def proposal(shares: Floats) -> Floats:
         return scale + (fitted - 1) @ np.log(shares)
 
-    proposed = np.exp(log_dirichlet(fitted, problem.sets, draws[:, 0].size, rng).clip(-700))
+    proposed = np.exp(log_dirichlet(fitted, density.sets, draws[:, 0].size, rng).clip(-700))
     proposed = proposed.reshape(len(fitted), -1, LANES).transpose(1, 0, 2)
-    size = np.log(draws[:, 0].size)
-    low = logsumexp(posterior(proposed) - proposal(proposed)) - size
-    high = size - logsumexp(proposal(draws) - posterior(draws))
-    copies = 0.0  # a relabelling that leads out of the mode leads to a copy of it
-    for node in target.hidden:
+    inside, outside = (posterior(shares) - proposal(shares) for shares in (draws, proposed))
+    mass = np.median(inside, axis=0)
+    for _ in range(50):
+        above = logsumexp(-np.logaddexp(0, mass - outside), axis=0)
+        mass += (above - logsumexp(-np.logaddexp(0, inside - mass), axis=0)) / 2
+    some = draws[:: 1 + len(draws) // 100]
+    for node in target.hidden:  # a relabelling that leads out of the mode leads to a copy of it
         for order in relabelings(target.model.layout, [node], target.active):
-            if (proposal(draws[:, order]) - proposal(draws)).mean() < -_DECISIVE:
-                copies += np.logaddexp(0, (posterior(draws[:, order]) - posterior(draws)).mean())
-    return min(low, high) + copies, max(low, high) + copies
+            if (proposal(some[:, order]) - proposal(some)).mean() < -_DECISIVE:
+                mass += np.logaddexp(0, (posterior(some[:, order]) - posterior(some)).mean())
+    return mass

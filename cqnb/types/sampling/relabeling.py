@@ -1,4 +1,4 @@
-"""Swapping what 0 and 1 mean at a node that is rarely observed.
+"""Swapping what the values mean at a node that is rarely observed.
 
 The data can hardly tell the two labellings apart, so each is a mode of the posterior, and no small
 step leads from one to the other. The swap permutes the parameters, which makes it a cheap move.
@@ -13,6 +13,7 @@ from cqnb.types.circuits.mechanism import ABSENT, Mechanism, strides
 from cqnb.types.parameters.layout import Layout
 
 Permutation = NDArray[np.intp]
+Swaps = dict[str, Permutation]  # for some nodes, the new place of each value
 
 
 def relabelings(layout: Layout, hidden: Collection[str], active: NDArray[np.intp]) -> Permutation:
@@ -22,8 +23,8 @@ def relabelings(layout: Layout, hidden: Collection[str], active: NDArray[np.intp
     sets = layout.set_of[active]
     same_set = sets[1:] == sets[:-1]
     moves = {}
-    for nodes in _groups(layout, hidden):
-        order = number[_permutation(layout, nodes)[active]]
+    for swaps in _swaps(layout, hidden):
+        order = number[_permutation(layout, swaps)[active]]
         order = np.where(order == ABSENT, unmoved, order)
         # Restrictions can leave two sets with different types, and then they cannot trade places.
         if (order != unmoved).any() and np.array_equal(np.diff(sets[order]) == 0, same_set):
@@ -31,20 +32,24 @@ def relabelings(layout: Layout, hidden: Collection[str], active: NDArray[np.intp
     return np.array(list(moves.values()), dtype=np.intp).reshape(len(moves), len(active))
 
 
-def _groups(layout: Layout, hidden: Collection[str]) -> Iterator[set[str]]:
-    members = set(hidden)
+def _swaps(layout: Layout, hidden: Collection[str]) -> Iterator[Swaps]:
+    """Neighbouring values of one node trade places, or several nodes' values are reversed."""
+    reversal = {node: np.arange(layout.mechanisms[node].size)[::-1] for node in hidden}
     for node in hidden:
-        yield {node}
-        yield from (
-            {node, parent} for parent in layout.mechanisms[node].parents if parent in members
-        )
-    yield members
+        for value in range(len(reversal[node]) - 1):
+            order = np.arange(len(reversal[node]))
+            order[[value, value + 1]] = value + 1, value
+            yield {node: order}
+        for parent in layout.mechanisms[node].parents:
+            if parent in reversal:
+                yield {node: reversal[node], parent: reversal[parent]}
+    yield reversal
 
 
-def _permutation(layout: Layout, nodes: set[str]) -> Permutation:
+def _permutation(layout: Layout, swaps: Swaps) -> Permutation:
     """Each parameter's counterpart once the nodes are relabelled, or ``ABSENT`` if it has none."""
-    changed = nodes.union(*(layout.children[node] for node in nodes))
-    mirrors = {node: _mirror(layout.mechanisms[node], nodes) for node in changed}
+    changed = set(swaps).union(*(layout.children[node] for node in swaps))
+    mirrors = {node: _mirror(layout.mechanisms[node], swaps) for node in changed}
     order = np.arange(layout.size)
     for node in changed.union(*(layout.partners[node] for node in changed)):
         mechanism = layout.mechanisms[node]
@@ -56,13 +61,15 @@ def _permutation(layout: Layout, nodes: set[str]) -> Permutation:
     return order
 
 
-def _mirror(mechanism: Mechanism, nodes: set[str]) -> Permutation:
+def _mirror(mechanism: Mechanism, swaps: Swaps) -> Permutation:
     """Each type's counterpart. A type whose counterpart is ruled out stays as it is."""
-    places, sizes = mechanism.settings, np.array(mechanism.parent_sizes, dtype=np.intp)
-    flipped = np.array([parent in nodes for parent in mechanism.parents], dtype=bool)
+    places = mechanism.settings.copy()
+    for column, parent in zip(places.T, mechanism.parents, strict=True):
+        if parent in swaps:
+            column[:] = swaps[parent][column]
     steps = np.array(strides(mechanism.parent_sizes), dtype=np.intp)
-    mirrored = mechanism.responses[:, np.where(flipped, sizes - 1 - places, places) @ steps]
-    if mechanism.node in nodes:
-        mirrored = mechanism.size - 1 - mirrored
+    mirrored = mechanism.responses[:, places @ steps]
+    if mechanism.node in swaps:
+        mirrored = swaps[mechanism.node][mirrored].astype(mirrored.dtype)
     kinds = {row.tobytes(): kind for kind, row in enumerate(mechanism.responses)}
     return np.array([kinds.get(row.tobytes(), kind) for kind, row in enumerate(mirrored)])

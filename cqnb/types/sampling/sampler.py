@@ -1,198 +1,166 @@
-"""Running the compiled kernel until its chains agree."""
+"""Sampling each independent part of a posterior until its chains agree."""
 
-import os
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from cqnb.arrays import Floats
-from cqnb.progress import Report
-from cqnb.types.parameters.dirichlet import log_dirichlet
 from cqnb.types.sampling.convergence import check
+from cqnb.types.sampling.corners import balanced_alpha, finds_other_modes
 from cqnb.types.sampling.lanes import LANES
-from cqnb.types.sampling.modes import settle
-from cqnb.types.sampling.target import STEP, Target
+from cqnb.types.sampling.modes import cover_distant_modes
+from cqnb.types.sampling.part import Part
+from cqnb.types.sampling.runner import BRANCHES, OutOfTime, Runner
+from cqnb.types.sampling.tempering import Ladder
 from cqnb.types.sampling.verdict import FAILED, MAX_RHAT, MIN_ESS, Convergence
+from cqnb.types.sampling.walk import QUICK, Mover, Walk
+from cqnb.types.sampling.warm_up import tune, warm_up, without_stragglers
 
-_ACCEPTANCE = 0.83
 _STUCK = 0.05  # chains that accept less hardly move, and could agree for that reason alone
-_START_ALPHA = 0.06  # from smaller ones, a chain may start where the likelihood underflows
-_MAX_STRETCH = 4
+_LEAST_EFFORT, _MAX_EFFORT = 1.5, 8  # from one attempt to the next
 _NEAR_MISS = 4
-_SLICE = 5e7  # operations between looks at the clock: some hundredths of a second
-_LONG = 4e8  # operations from which a run is spread over threads
-_BRANCHES = 10  # fixed, so that a seed gives the same draws with any number of cores
+_APART = 1.1  # an R-hat that, after repeated attempts, is a sign of modes
+_FROZEN = 100  # an effective size at which chains may never leave where they settled
+_COSTLY = 8e-4  # seconds for a round that is expected to give that
+_SHARP = 0.03  # a node's prior weight, below which each set of types that fits is a mode
+_MAX_STARTS = 32
 
 
-def cores() -> int | None:
-    """The cores that this process may use. A shared host may lend only some of its own."""
-    allowed = getattr(os, "sched_getaffinity", None)
-    return len(allowed(0)) if allowed else os.cpu_count()
+class Sample(NamedTuple):
+    """Draws as (parameter, draw, chain). Of ``rough`` nodes, only events were judged."""
 
-
-class OutOfTime(Exception):
-    """The budget is spent, or another thread was interrupted."""
-
-
-@dataclass
-class Sampler:
-    """One run. Each attempt makes the same number of draws, further apart than the last."""
-
-    target: Target
-    weights: Floats
-    cases: float
-    budget: float
-    progress: Report
-    scout: bool  # whether to look for distant modes
-    step: float = STEP
-    stretch: float = 1  # the length of trajectories, relative to the usual one
-    spacing: float = 1  # trajectories from one draw to the next
-    _deadline: float = np.inf
-    _halt: threading.Event = field(default_factory=threading.Event)
-
-    def sample(self, length: int, rng: np.random.Generator) -> tuple[Floats, Convergence]:
-        """Draws as (parameter, draw, chain), converged unless the budget ran out."""
-        target = self.target
-        alpha = np.maximum(target.problem.alpha, _START_ALPHA)
-        logs = log_dirichlet(alpha, target.problem.sets, LANES, rng)
-        self._deadline = time.monotonic() + self.budget
-        draws, verdict = None, FAILED
-        with suppress(OutOfTime):
-            self._warm_up(logs, rng)
-            sampled = np.empty((len(logs), 0, LANES))
-            while not verdict.ok:
-                if draws is not None:
-                    effort = self._try_harder(verdict, length * LANES)
-                    self._tune(logs, 1, 20, rng)
-                    # After a near miss, the old draws stay, thinned to the new spacing.
-                    kept = int(length / effort) if effort < _NEAR_MISS else 0
-                    sampled = sampled[:, np.linspace(0, length - 1, kept, dtype=int)]
-                new, accepted = self._attempt(logs, length - sampled.shape[1], rng)
-                sampled = np.ascontiguousarray(np.concatenate([sampled, new], axis=1))
-                draws = target.complete(sampled, rng)
-                verdict = check(draws) if accepted > _STUCK else FAILED
-        if draws is None:  # all there is to show is where the chains stand
-            draws = target.complete(np.exp(logs)[:, None].repeat(length, axis=1), rng)
-        return draws, verdict
-
-    def _warm_up(self, logs: Floats, rng: np.random.Generator) -> None:
-        """Start from the prior and raise the counts, so that chains find the bulk of the mass."""
-        stages = 2 + int(np.log(1 + self.cases))
-        for heat in np.geomspace(1 / (1 + self.cases), 1, stages)[1:]:
-            self._tune(logs, heat, 4, rng)
-        for _ in range(3):
-            self._tune(logs, 1, 8, rng)
-        if self.scout:
-            settle(self.target, self.weights, logs, partial(self._walk, rng=rng), rng)
-
-    def _tune(self, logs: Floats, heat: float, rounds: int, rng: np.random.Generator) -> None:
-        accepted = self._advance(logs, rounds, rng, heat=heat, report=self._not_begun)
-        self.step = max(self.step * np.exp(accepted - _ACCEPTANCE), STEP / 100)
-
-    def _walk(
-        self,
-        target: Target,
-        logs: Floats,
-        rounds: int,
-        rng: np.random.Generator,
-        caution: float = 1,
-    ) -> Floats:
-        draws = np.empty((rounds, *logs.shape))
-        walker = replace(self, target=target, step=self.step / caution, stretch=1 / caution)
-        walker._advance(logs, rounds, rng, draws=draws, report=self._not_begun)
-        return draws
-
-    def _not_begun(self, _: float) -> None:
-        self.progress(0)
-
-    def _try_harder(self, verdict: Convergence, size: int) -> float:
-        """Put the draws further apart, and return by what factor."""
-        shortfall = max((verdict.rhat - 1) / (MAX_RHAT - 1), MIN_ESS / max(verdict.ess, 1))
-        effort = min(1.5 * shortfall, 8)
-        if verdict.ess > 0.3 * size:  # trajectories go far enough, but tails need more of them
-            self.stretch *= 0.7
-            self.spacing *= effort
-        else:
-            longer = min(effort**0.5, _MAX_STRETCH / self.stretch)
-            self.stretch *= longer
-            self.spacing *= effort / longer
-        return effort
-
-    def _attempt(self, logs: Floats, length: int, rng: np.random.Generator) -> tuple[Floats, float]:
-        """New draws, and the share of trajectories that were accepted."""
-        draws = np.empty((length, *logs.shape))
-        if length * self.spacing * self._work < _LONG:
-            accepted = self._fill(logs, draws, rng, self.progress)
-        else:
-            accepted = self._fill_in_parallel(logs, draws, rng)
-        return draws.transpose(1, 0, 2), accepted
-
-    def _fill_in_parallel(self, logs: Floats, draws: Floats, rng: np.random.Generator) -> float:
-        """Branch each chain, and join its branches end to end.
-
-        They share a start, so chains that disagree with each other still do.
-        """
-        states, done = [logs.copy() for _ in range(_BRANCHES)], np.zeros(_BRANCHES)
-        parts = zip(states, np.array_split(draws, _BRANCHES), rng.spawn(_BRANCHES), strict=True)
-        with ThreadPoolExecutor(cores()) as pool:
-            try:
-                jobs = [
-                    pool.submit(self._fill, *part, partial(done.put, place))
-                    for place, part in enumerate(parts)
-                ]
-                while wait(jobs, timeout=0.05).not_done:
-                    self.progress(done.mean())
-            finally:
-                self._halt.set()
-        self._halt.clear()
-        logs[:] = states[-1]
-        return sum(job.result() for job in jobs) / _BRANCHES
-
-    def _fill(self, logs: Floats, draws: Floats, rng: np.random.Generator, report: Report) -> float:
-        return self._advance(
-            logs, round(self.spacing * len(draws)), rng, draws=draws, report=report
-        )
-
-    def _advance(
-        self,
-        logs: Floats,
-        rounds: int,
-        rng: np.random.Generator,
-        *,
-        report: Report,
-        heat: float = 1,
-        draws: Floats | None = None,
-    ) -> float:
-        """``Target.advance`` in short slices, between which the run can be stopped."""
-        weights, cases, accepted = heat * self.weights, heat * self.cases, 0.0
-        wanted = 0 if draws is None else len(draws)
-        batch = max(1, int(_SLICE / self._work))
-        for first in range(0, rounds, batch):
-            if self._halt.is_set() or time.monotonic() > self._deadline:
-                raise OutOfTime
-            last = min(first + batch, rounds)
-            part = (
-                None if draws is None else draws[first * wanted // rounds : last * wanted // rounds]
-            )
-            accepted += (last - first) * self.target.advance(
-                logs,
-                weights,
-                cases,
-                last - first,
-                rng,
-                step=self.step,
-                stretch=self.stretch,
-                draws=part,
-            )
-            report(last / rounds)
-        return accepted / rounds
+    draws: Floats
+    convergence: Convergence
+    rough: tuple[str, ...] = ()
 
     @property
-    def _work(self) -> float:
-        """Operations in one trajectory."""
-        return self.target.work * (self.stretch * self.target.length(self.cases) / self.step + 10)
+    def converged(self) -> bool:
+        return self.convergence.passes(bool(self.rough))
+
+
+def sample(whole: Part, length: int, runner: Runner, patience: float) -> Sample:
+    """Draws of the active parameters, converged unless the budget ran out.
+
+    Single shares that would take over ``patience`` seconds to converge are left rough, in those
+    parts where the events' probabilities can be judged instead.
+    """
+    parts = [whole] if Walk(whole).cost < QUICK else whole.split()
+    walks = sorted(map(Walk.of, parts), key=lambda walk: walk.cost)
+    draws, results = np.empty((len(whole.target.active), length, LANES)), []
+    for place, walk in enumerate(walks):
+        share = (walk.cost / sum(later.cost for later in walks[place:])) ** 0.5
+        deadline = runner.spent + share * (patience - runner.spent)
+        results.append(_Chains(walk, length, runner, deadline).finish())
+        draws[np.searchsorted(whole.target.active, walk.part.target.active)] = results[-1].draws
+    rhats, sizes = zip(*(result.convergence for result in results), strict=True)
+    rough = tuple(node for result in results for node in result.rough)
+    converged = all(result.converged for result in results)
+    return Sample(draws, Convergence(max(rhats), min(sizes)), rough if converged else ())
+
+
+class _Chains:
+    """One part's run. Each attempt makes the same number of draws, further apart than the last."""
+
+    def __init__(self, walk: Walk, length: int, runner: Runner, deadline: float) -> None:
+        self.walk, self.length, self.runner, self.deadline = walk, length, runner, deadline
+        self.part = walk.part
+        self.states: list[Floats] = []
+        self.mover: Mover = walk
+        self.spacing = 1.0  # rounds from one draw to the next
+        self.latest = Sample(np.full((len(self.part.target.active), length, LANES), np.nan), FAILED)
+
+    def finish(self) -> Sample:
+        try:
+            logs = warm_up(self.walk, self.runner)
+            self.mover, logs = cover_distant_modes(self.walk, logs, self.runner)
+            self.states = [logs]
+            if self.walk.cost > _COSTLY:
+                self._scatter()
+            if not self._converge() or self._misses_a_mode():
+                self._temper()
+        except OutOfTime:
+            if self.latest.converged:  # but other modes were not ruled out
+                return Sample(self.latest.draws, FAILED)
+        return self.latest
+
+    def _scatter(self) -> None:
+        """Give each stretch of a chain its own start, so that slow shares are sampled widely."""
+        if not self._may_stay_rough or self.mover is not self.walk:
+            return
+        wanted = np.clip(2 * len(self.states), BRANCHES, _MAX_STARTS)
+        while len(self.states) < wanted:
+            self.states.append(warm_up(self.walk, self.runner, rounds=3))
+        self.states = [without_stragglers(self.walk, logs) for logs in self.states]
+
+    def _converge(self) -> bool:
+        """Whether the chains came to agree. If not, they sit in modes that need tempering."""
+        kept = self.latest.draws[:, :0]
+        for attempt in count():
+            wanted = self.length - kept.shape[1]
+            new, accepted = self.runner.sample(self.mover, self.states, wanted, self.spacing)
+            draws = np.ascontiguousarray(np.concatenate([kept, new], axis=1))
+            self.latest = self._judge(draws) if accepted > _STUCK else Sample(draws, FAILED)
+            verdict = self.latest.convergence
+            if self.latest.converged or self._needs_tempering(verdict, attempt):
+                break
+            if self.latest.rough or (verdict.ess < _FROZEN and len(self.states) == 1):
+                self._scatter()
+            effort = self._try_harder(verdict)
+            # After a near miss, the old draws stay, thinned to the new spacing.
+            near = effort < _NEAR_MISS and verdict.ess >= _FROZEN and not self.latest.rough
+            thinned = int(self.length / effort) if near else 0
+            kept = draws[:, np.linspace(0, self.length - 1, thinned, dtype=int)]
+        return self.latest.converged
+
+    def _needs_tempering(self, verdict: Convergence, attempt: int) -> bool:
+        if self.mover is not self.walk:
+            return False
+        if min(self.part.node_weights) < _SHARP:
+            return True
+        return verdict.rhat > _APART and attempt >= (4 if self._may_stay_rough else 1)
+
+    def _judge(self, draws: Floats) -> Sample:
+        verdict = check(draws)
+        if verdict.ok or self._affordable > _LEAST_EFFORT or not self._may_stay_rough:
+            return Sample(draws, verdict)
+        if verdict.ess < _FROZEN and len(self.states) == 1:  # they have yet to be scattered
+            return Sample(draws, verdict)
+        return Sample(draws, check(self.part.event_chances(draws)), tuple(self.part.target.nodes))
+
+    @cached_property
+    def _may_stay_rough(self) -> bool:
+        """Whether the part has no modes but those that differ in a few types."""
+        part = self.part
+        return part.is_plain and min(part.node_weights) >= 1 and balanced_alpha(part) is None
+
+    @property
+    def _affordable(self) -> float:
+        """How many times the last attempt could be paid for before the deadline."""
+        return (self.deadline - self.runner.spent) / (self.length * self.spacing * self.mover.cost)
+
+    def _try_harder(self, verdict: Convergence) -> float:
+        """Put the draws further apart, and return by what factor."""
+        shortfall = max((verdict.rhat - 1) / (MAX_RHAT - 1), MIN_ESS / max(verdict.ess, 1))
+        effort, longer = min(_LEAST_EFFORT * shortfall, _MAX_EFFORT), 1.0
+        if self._may_stay_rough:
+            effort = min(effort, max(self._affordable, _LEAST_EFFORT))
+        if self.mover is self.walk:
+            if verdict.ess > 0.3 * self.length * LANES:  # they go far enough, but tails need more
+                self.walk.stretch *= 0.7
+            else:
+                longer = self.walk.lengthen(effort)
+            tune(self.walk, self.states[0], 20, self.runner)
+        self.spacing *= effort / longer
+        return effort
+
+    def _misses_a_mode(self) -> bool:
+        return self.mover is self.walk and finds_other_modes(
+            self.walk, self.states[0], self.latest.draws, self.spacing, self.runner
+        )
+
+    def _temper(self) -> None:
+        self.mover, states = Ladder.climb(self.walk, self.states[0], self.runner)
+        self.states, self.spacing = [states], 1
+        self._converge()

@@ -7,8 +7,9 @@ import numpy as np
 from numba.core import event
 
 from cqnb.types.sampling.convergence import check, effective_size
-from cqnb.types.sampling.kernel import Problem, advance, log_likelihoods
+from cqnb.types.sampling.hamiltonian import Density, advance, log_likelihoods
 from cqnb.types.sampling.lanes import LANES
+from cqnb.types.sampling.sweeps import Polytope, sweep
 
 
 class _Announcer(event.Listener):
@@ -28,7 +29,7 @@ class _Announcer(event.Listener):
 def load_kernels() -> None:
     """Run each kernel once, on one fair coin and no data."""
     none = np.zeros(0, dtype=np.uint32)
-    coin = Problem(
+    coin = Density(
         starts=np.zeros(1, dtype=np.uint32),
         operands=none,
         paired=none.astype(bool),
@@ -37,10 +38,19 @@ def load_kernels() -> None:
         sets=np.array([0, 2], dtype=np.uint32),
         relabelings=none.reshape(0, 2),
     )
+    sides = Polytope(
+        factors=np.array([[0], [1]], dtype=np.intp),
+        sets=np.array([[0, 2]], dtype=np.intp),
+        margins=np.empty((0, 2)),
+        equations=np.ones((1, 2)),
+        tied=np.array([-1], dtype=np.intp),
+        shapes=np.ones(2),
+    )
     weights, draws = np.zeros((0, LANES)), np.empty((8, 2, LANES))
     logs = np.full((2, LANES), np.log(0.5))
     with event.install_listener("numba:compile", _Announcer()):
         advance(coin, weights, 0.0, logs, 0.5, 2.0, len(draws), draws, np.random.default_rng(0))
+        sweep(sides, logs, np.random.default_rng(0))
         log_likelihoods(coin, weights, draws)
         check(draws.transpose(1, 0, 2))
         effective_size(draws[:, 0])

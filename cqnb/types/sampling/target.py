@@ -1,22 +1,25 @@
 """A model's posterior in the form that the compiled sampler takes."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import sqrt
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cqnb.arrays import Floats
+from cqnb.arrays import Floats, Indices
 from cqnb.errors import LimitError
 from cqnb.tables import MISSING
 from cqnb.types.data.likelihood import Factors
 from cqnb.types.parameters.dirichlet import dirichlet
 from cqnb.types.parameters.specification import MAX_SAMPLED, Specification
-from cqnb.types.sampling.kernel import Problem, advance
+from cqnb.types.sampling.hamiltonian import Density, advance
 from cqnb.types.sampling.relabeling import relabelings
 
 STEP = 0.5  # accepted about 95% of the time in small models
-_LEAST_ALPHA = 1e-3  # smaller ones do not lengthen trajectories further
+_ACCEPTANCE = 0.83
+_LEAST_ALPHA = 0.01  # smaller ones do not lengthen trajectories further
 
 
 def check_size(model: Specification) -> None:
@@ -29,49 +32,92 @@ def check_size(model: Specification) -> None:
         )
 
 
+def tuned(step: float, accepted: float, least: float = STEP / 100) -> float:
+    """A better step size, given the share of trajectories that were accepted with this one."""
+    return max(step * np.exp(np.nan_to_num(accepted) - _ACCEPTANCE), least)
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
     """The ``active`` parameters are those that the data bear on. The others keep their prior."""
 
     model: Specification
-    active: NDArray[np.intp]
+    nodes: list[str]  # whose parameters are active
+    active: Indices
     hidden: list[str]  # the nodes that some rows do not show
-    problem: Problem
+    density: Density
 
     @classmethod
     def of(cls, model: Specification, factors: Factors, values: NDArray[np.int8]) -> Self:
         """The target for any counts of the rows ``values``, which compiled to ``factors``."""
         check_size(model)
-        layout, circuit, alphas = model.layout, factors.circuit, model.alphas
-        read = np.zeros(circuit.slots)
-        read[circuit.operands] = read[circuit.outputs] = 1
-        active = np.flatnonzero((layout.set_totals(read[: layout.size]) > 0) & (alphas > 0))
+        layout, circuit = model.layout, factors.circuit
+        read = np.zeros(circuit.slots + 1, dtype=bool)  # the last stands for absent parameters
+        read[circuit.operands] = read[circuit.outputs] = True
+        found = [node for node, each in layout.mechanisms.items() if read[each.index].any()]
+        for node in found:
+            found += [other for other in layout.partners[node] if other not in found]
+        nodes = [node for node in model.nodes if node in found]
+        active = np.flatnonzero(_owned(model, nodes) & (model.alphas > 0))
         slot = np.arange(circuit.slots) - layout.size + len(active)
         slot[active] = np.arange(len(active))
         unseen = (values == MISSING).any(axis=0)
         hidden = [node for node, sometimes in zip(model.nodes, unseen, strict=True) if sometimes]
-        problem = Problem(
+        density = Density(
             starts=circuit.starts.astype(np.uint32),
             operands=slot[circuit.operands].astype(np.uint32),
             paired=circuit.paired,
             outputs=slot[circuit.outputs].astype(np.uint32),
-            alpha=alphas[active],
+            alpha=model.alphas[active],
             sets=np.unique(np.searchsorted(active, layout.starts)).astype(np.uint32),
             relabelings=relabelings(layout, hidden, active).astype(np.uint32),
         )
-        return cls(model, active, hidden, problem)
+        return cls(model, nodes, active, hidden, density)
+
+    def part(self, nodes: list[str]) -> tuple[Self, NDArray[np.bool_]]:
+        """The target of some nodes that share no factor with the others, and which factors."""
+        old, layout = self.density, self.model.layout
+        size, widths = len(self.active), np.diff(old.starts).astype(np.intp)
+        kept = np.zeros(size + 1 + len(widths), dtype=bool)
+        kept[:size] = _owned(self.model, nodes)[self.active]
+        readers = np.repeat(np.arange(size + 1, len(kept)), widths)
+        while not kept[reached := readers[kept[old.operands]]].all():
+            kept[reached] = True
+        factors = kept[old.outputs]
+        kept[size] = True  # the constant
+        slot, gates, active = kept.cumsum() - 1, kept[size + 1 :], self.active[kept[:size]]
+        hidden = [node for node in self.hidden if node in nodes]
+        density = Density(
+            starts=np.cumsum([0, *widths[gates]]).astype(np.uint32),
+            operands=slot[old.operands[kept[readers]]].astype(np.uint32),
+            paired=old.paired[gates],
+            outputs=slot[old.outputs[factors]].astype(np.uint32),
+            alpha=old.alpha[kept[:size]],
+            sets=np.unique(np.searchsorted(active, layout.starts)).astype(np.uint32),
+            relabelings=relabelings(layout, hidden, active).astype(np.uint32),
+        )
+        return replace(self, nodes=nodes, active=active, hidden=hidden, density=density), factors
+
+    def changed(self, **fields: Any) -> Self:
+        """The same target with other fields in its density."""
+        return replace(self, density=self.density._replace(**fields))
 
     @property
     def work(self) -> int:
         """Roughly the number of vector operations in one step."""
-        problem = self.problem
-        return 12 * len(problem.alpha) + len(problem.operands) + 4 * len(problem.paired) + 30
+        density = self.density
+        return 12 * len(density.alpha) + len(density.operands) + 4 * len(density.paired) + 30
 
     def length(self, cases: float) -> float:
         """How long a trajectory must be to cross what that many cases leave undetermined."""
-        alpha, firsts = self.problem.alpha, self.problem.sets[:-1]
-        lightest = np.add.reduceat(alpha, firsts).min()
-        return 1.5 * np.sqrt(1 + cases / max(lightest, 4)) + 1 / max(alpha.min(), _LEAST_ALPHA)
+        lightest, least = self._smallest
+        return 1.5 * sqrt(1 + cases / max(lightest, 4)) + 1 / max(least, _LEAST_ALPHA)
+
+    @cached_property
+    def _smallest(self) -> tuple[float, float]:
+        """The weight of the lightest set, and the least alpha."""
+        alpha = self.density.alpha
+        return float(np.add.reduceat(alpha, self.density.sets[:-1]).min()), float(alpha.min())
 
     def advance(
         self,
@@ -82,13 +128,13 @@ class Target:
         rng: np.random.Generator,
         *,
         step: float = STEP,
-        stretch: float = 1,
+        length: float | None = None,
         draws: Floats | None = None,
     ) -> float:
-        """Move the chains ``logs`` in place, as ``kernel.advance`` does. Returns the acceptance."""
-        steps = stretch * self.length(cases) / step
+        """Move the chains ``logs`` in place, as ``hamiltonian.advance`` does."""
+        steps = (self.length(cases) if length is None else length) / step
         draws = np.empty((0, *logs.shape)) if draws is None else draws
-        return advance(self.problem, weights, float(cases), logs, step, steps, rounds, draws, rng)
+        return advance(self.density, weights, float(cases), logs, step, steps, rounds, draws, rng)
 
     def complete(self, draws: Floats, rng: np.random.Generator) -> Floats:
         """Draws of all parameters, from those of the active ones along the first axis."""
@@ -102,3 +148,11 @@ class Target:
         prior = dirichlet(self.model.alphas[idle], starts, result[0].size, rng)
         result[idle] = prior.reshape(len(idle), *draws.shape[1:])
         return result
+
+
+def _owned(model: Specification, nodes: list[str]) -> NDArray[np.bool_]:
+    """Marks the parameters of some nodes."""
+    owned = np.zeros(model.layout.size + 1, dtype=bool)
+    for node in nodes:
+        owned[model.layout.mechanisms[node].index] = True
+    return owned[:-1]

@@ -1,4 +1,4 @@
-"""The compiled sampler: Hamiltonian Monte Carlo that takes any circuit as data.
+"""Hamiltonian Monte Carlo that takes any circuit as data, and so is compiled only once.
 
 Each share is ``F(y) / sum(F(y))`` over its set, where ``F(y)`` is ``1 + y + y²/2`` above 0 and
 ``exp(y)`` below. On the quadratic side the likelihood has about the same curvature everywhere, so
@@ -33,7 +33,7 @@ Index = NDArray[np.uint32]  # unsigned, so that numba need not check for negativ
 _FIRMNESS = 8.0  # added to the shape of each set's total, to keep it near its mean
 
 
-class Problem(NamedTuple):
+class Density(NamedTuple):
     """A ``Circuit``'s arrays, the prior, and the permutations that relabel a node."""
 
     starts: Index
@@ -46,12 +46,12 @@ class Problem(NamedTuple):
 
 
 @inlined
-def _forward(problem: Problem, values: Floats) -> None:
-    operands, first = problem.operands, len(problem.alpha) + 1
-    for gate in range(len(problem.paired)):
-        start, end = problem.starts[gate], problem.starts[gate + 1]
+def _forward(density: Density, values: Floats) -> None:
+    operands, first = density.operands, len(density.alpha) + 1
+    for gate in range(len(density.paired)):
+        start, end = density.starts[gate], density.starts[gate + 1]
         total = spread(0.0)
-        if problem.paired[gate]:
+        if density.paired[gate]:
             for at in range(start, end, 2):
                 total += load(values, operands[at]) * load(values, operands[at + 1])
         else:
@@ -66,18 +66,18 @@ def _add(array: Floats, row: int, amount: Any) -> None:
 
 
 @inlined
-def _backward(problem: Problem, weights: Floats, values: Floats, slopes: Floats) -> None:
+def _backward(density: Density, weights: Floats, values: Floats, slopes: Floats) -> None:
     """Add the log likelihood's slope in each parameter to ``slopes``. Gates are left at 0."""
-    operands, first = problem.operands, len(problem.alpha) + 1
-    for factor in range(len(problem.outputs)):
-        slot = problem.outputs[factor]
+    operands, first = density.operands, len(density.alpha) + 1
+    for factor in range(len(density.outputs)):
+        slot = density.outputs[factor]
         _add(slopes, slot, load(weights, factor) / load(values, slot))
-    for back in range(len(problem.paired)):
-        gate = np.uint32(len(problem.paired) - 1 - back)
-        start, end = problem.starts[gate], problem.starts[gate + 1]
+    for back in range(len(density.paired)):
+        gate = np.uint32(len(density.paired) - 1 - back)
+        start, end = density.starts[gate], density.starts[gate + 1]
         slope = load(slopes, first + gate)
         store(slopes, first + gate, spread(0.0))
-        if problem.paired[gate]:
+        if density.paired[gate]:
             for at in range(start, end, 2):
                 a, b = operands[at], operands[at + 1]
                 _add(slopes, a, slope * load(values, b))
@@ -88,23 +88,23 @@ def _backward(problem: Problem, weights: Floats, values: Floats, slopes: Floats)
 
 
 @kernel
-def _log_likelihood(problem: Problem, weights: Floats, logs: Floats, values: Floats) -> Any:
+def _log_likelihood(density: Density, weights: Floats, logs: Floats, values: Floats) -> Any:
     for i in range(len(logs)):
         store(values, i, exp(load(logs, i)))
-    _forward(problem, values)
+    _forward(density, values)
     total = spread(0.0)
-    for factor in range(len(problem.outputs)):
-        total += load(weights, factor) * log(load(values, problem.outputs[factor]))
+    for factor in range(len(density.outputs)):
+        total += load(weights, factor) * log(load(values, density.outputs[factor]))
     return total
 
 
 @kernel
 def _leapfrog(
-    problem: Problem, weights: Floats, rates: Floats, step: Any, count: int, work: Any
+    density: Density, weights: Floats, rates: Floats, step: Any, count: int, work: Any
 ) -> None:
     """Move the positions and momenta in ``work`` along ``count`` steps."""
     position, momentum, rise, pull, inverse, values, slopes = work
-    alpha, sets = problem.alpha, problem.sets
+    alpha, sets = density.alpha, density.sets
     for taken in range(count + 1):
         for group in range(len(sets) - 1):
             total = spread(0.0)
@@ -125,8 +125,8 @@ def _leapfrog(
             for i in range(sets[group], sets[group + 1]):
                 store(values, i, load(values, i) * scale)
                 store(slopes, i, spread(0.0))
-        _forward(problem, values)
-        _backward(problem, weights, values, slopes)
+        _forward(density, values)
+        _backward(density, weights, values, slopes)
         kick = step * (0.5 if taken == 0 or taken == count else 1.0)
         drift = step * (0.0 if taken == count else 1.0)
         for group in range(len(sets) - 1):
@@ -143,22 +143,22 @@ def _leapfrog(
 
 @kernel
 def _energy(
-    problem: Problem, rates: Floats, position: Floats, momentum: Floats, logs: Floats
+    density: Density, rates: Floats, position: Floats, momentum: Floats, logs: Floats
 ) -> Any:
     """The Hamiltonian without the likelihood. Writes the log shares at ``position`` to ``logs``."""
     energy = spread(0.0)
-    for group in range(len(problem.sets) - 1):
+    for group in range(len(density.sets) - 1):
         total = spread(0.0)
-        for i in range(problem.sets[group], problem.sets[group + 1]):
+        for i in range(density.sets[group], density.sets[group + 1]):
             y, speed = load(position, i), load(momentum, i)
             size = if_positive(y, 1 + y * (1 + 0.5 * y), exp(if_positive(y, 0.0, y)))
             log_size, log_rate = if_positive(y, log(size), y), if_positive(y, log(1 + y), y)
-            energy += 0.5 * speed * speed - (problem.alpha[i] - 1) * log_size - log_rate
+            energy += 0.5 * speed * speed - (density.alpha[i] - 1) * log_size - log_rate
             store(logs, i, log_size)
             total += size
         log_total = log(total)
         energy += rates[group] * total - _FIRMNESS * log_total
-        for i in range(problem.sets[group], problem.sets[group + 1]):
+        for i in range(density.sets[group], density.sets[group + 1]):
             _add(logs, i, 0 - log_total)
     return energy
 
@@ -185,21 +185,21 @@ def _aligned(rows: int) -> Floats:
 
 
 @kernel
-def log_likelihoods(problem: Problem, weights: Floats, draws: Floats) -> Floats:
+def log_likelihoods(density: Density, weights: Floats, draws: Floats) -> Floats:
     """The log likelihood of shares laid out as (draw, parameter, lane)."""
-    size, result = len(problem.alpha), np.empty((len(draws), LANES))
-    logs, values = _aligned(size), _aligned(size + 1 + len(problem.paired))
+    size, result = len(density.alpha), np.empty((len(draws), LANES))
+    logs, values = _aligned(size), _aligned(size + 1 + len(density.paired))
     store(values, size, spread(1.0))
     for draw in range(len(draws)):
         for i in range(size):
             store(logs, i, log(load(draws[draw], i)))
-        store(result, draw, _log_likelihood(problem, weights, logs, values))
+        store(result, draw, _log_likelihood(density, weights, logs, values))
     return result
 
 
 @kernel
 def advance(
-    problem: Problem,
+    density: Density,
     weights: Floats,
     cases: float,
     logs: Floats,
@@ -215,8 +215,8 @@ def advance(
     about the size of those data. ``draws``, as (draw, parameter, lane), is filled with shares
     at even intervals. Returns the mean probability of acceptance.
     """
-    alpha, sets, size = problem.alpha, problem.sets, len(logs)
-    slots, groups = size + 1 + len(problem.paired), len(sets) - 1
+    alpha, sets, size = density.alpha, density.sets, len(logs)
+    slots, groups = size + 1 + len(density.paired), len(sets) - 1
     position, momentum, proposal = _aligned(size), _aligned(size), _aligned(size)
     values, slopes, scratch = _aligned(slots), _aligned(slots), _aligned(1)
     work = (position, momentum, _aligned(size), _aligned(size), _aligned(groups), values, slopes)
@@ -227,7 +227,7 @@ def advance(
             shapes[group] += alpha[i]
         rates[group] = shapes[group] / (shapes[group] + cases)
 
-    fit, accepted = _log_likelihood(problem, weights, logs, values), spread(0.0)
+    fit, accepted = _log_likelihood(density, weights, logs, values), spread(0.0)
     for done in range(1, rounds + 1):
         for group in range(groups):
             for lane in range(LANES):
@@ -240,28 +240,28 @@ def advance(
                     momentum[i, lane] = rng.standard_normal()
         count = int(steps * (0.5 + rng.random()) + rng.random())
         if count:
-            gain = _energy(problem, rates, position, momentum, proposal) - fit
+            gain = _energy(density, rates, position, momentum, proposal) - fit
             # Now and then a much shorter step, which gets a chain out of a tight corner.
             jitter = _uniform(rng, scratch)
             jitter *= jitter
-            _leapfrog(problem, weights, rates, step * (1 - 0.9 * jitter * jitter), count, work)
-            gain -= _energy(problem, rates, position, momentum, proposal)
-            new_fit = _log_likelihood(problem, weights, proposal, values)
+            _leapfrog(density, weights, rates, step * (1 - 0.9 * jitter * jitter), count, work)
+            gain -= _energy(density, rates, position, momentum, proposal)
+            new_fit = _log_likelihood(density, weights, proposal, values)
             gain += new_fit
             verdict = gain - log(_uniform(rng, scratch))
             accepted += if_positive(gain, 1.0, exp(gain))
             _accept(verdict, proposal, logs)
             fit = if_positive(verdict, new_fit, fit)
 
-        moves = len(problem.relabelings)
+        moves = len(density.relabelings)
         tries = min(moves, 4 + count // 4) if count else moves
         first = int(rng.random() * moves)
         for move in range(first, first + tries):
-            order, gain = problem.relabelings[move % moves], 0 - fit
+            order, gain = density.relabelings[move % moves], 0 - fit
             for i in range(size):
                 store(proposal, i, load(logs, order[i]))
                 gain += (alpha[i] - 1) * (load(proposal, i) - load(logs, i))
-            new_fit = _log_likelihood(problem, weights, proposal, values)
+            new_fit = _log_likelihood(density, weights, proposal, values)
             chance = _uniform(rng, scratch)  # Barker's rule picks either labelling by its weight
             verdict = gain + new_fit - log(chance / (1 - chance))
             _accept(verdict, proposal, logs)

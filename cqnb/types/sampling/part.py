@@ -1,0 +1,117 @@
+"""The parts of a posterior that are independent of each other, each with its data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cqnb.arrays import Floats, Indices
+from cqnb.tables import MISSING
+from cqnb.types.data.cases import Cases
+from cqnb.types.sampling.hamiltonian import log_likelihoods
+from cqnb.types.sampling.polytopes import Group
+from cqnb.types.sampling.target import Target
+
+_MAX_TABLE = 2**21  # events times joint types, in a group that is looked at closely
+_RARELY_SEEN = 0.25  # a share of the cases
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A target, the power of each of its factors in each chain, and the cases behind those."""
+
+    target: Target
+    weights: Floats
+    cases: Cases
+
+    @property
+    def is_censored(self) -> bool:
+        return bool((self.weights < 0).any())
+
+    @cached_property
+    def seen(self) -> float:
+        """The share of the cases that show the node which is seen least."""
+        shown = self._rows(self.target.nodes) != MISSING
+        return (self.cases.counts @ shown).min() / self.cases.size
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the data show each group's events, so that those have just one mode."""
+        return self.seen >= _RARELY_SEEN and not self.is_censored
+
+    @property
+    def node_weights(self) -> list[float]:
+        """The sum of each node's alphas."""
+        return [weight for group in self.groups for weight in group.weights.values()]
+
+    def split(self) -> Iterator[Self]:
+        """The parts that no confound, blank or censoring ties together."""
+        layout, hidden = self.target.model.layout, set(self.target.hidden)
+        if self.is_censored:
+            yield self
+            return
+        waiting = dict.fromkeys(self.target.nodes)
+        while waiting:
+            found = [next(iter(waiting))]
+            for node in found:
+                linked = [
+                    *layout.partners[node],
+                    *(p for p in layout.mechanisms[node].parents if p in hidden),
+                ]
+                linked += layout.children[node] if node in hidden else []
+                found += [other for other in dict.fromkeys(linked) if other not in found]
+            nodes = [node for node in waiting if node in found]
+            waiting = {node: None for node in waiting if node not in found}
+            target, factors = self.target.part(nodes)
+            yield replace(self, target=target, weights=self.weights[factors])
+
+    def log_likelihoods(self, draws: Floats) -> Floats:
+        """Of shares laid out as (draw, parameter, lane)."""
+        return log_likelihoods(self.target.density, self.weights, np.ascontiguousarray(draws))
+
+    def with_alpha(self, alpha: Floats) -> Self:
+        return replace(self, target=self.target.changed(alpha=alpha))
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        layout, alphas = self.target.model.layout, np.zeros(self.target.model.layout.size)
+        alphas[self.target.active] = self.target.density.alpha
+        lower = {other for n in self.target.nodes for other in layout.mechanisms[n].conditions}
+        return [Group(layout, alphas, node) for node in self.target.nodes if node not in lower]
+
+    def events(self, group: Group) -> NDArray[np.bool_] | None:
+        """The joint types that give each event in the likelihood, unless there are too many."""
+        sizes = [group.layout.mechanisms[node].size for node in group.columns]
+        if prod(sizes) * len(group.types[group.top]) > _MAX_TABLE:
+            return None
+        rows = self._rows(group.columns)
+        return group.events(np.full_like(rows[:1], MISSING) if self.is_censored else rows)
+
+    def fewest_cases(self, group: Group) -> int:
+        """The number of cases that show the whole group, at the rarest values of its inputs."""
+        rows = self._rows(group.columns)
+        whole = (rows != MISSING).all(axis=1)
+        if self.is_censored or not whole.any():
+            return 0
+        setting = np.unique(rows[whole, : len(group.inputs)], axis=0, return_inverse=True)[1]
+        return int(np.bincount(setting.ravel(), self.cases.counts[whole]).min())
+
+    def event_chances(self, draws: Floats) -> Floats:
+        """The probability of each group's events, from draws of the parameters."""
+        chances = []
+        for group in self.groups:
+            shares, events = (
+                draws[group.factors(self.target.active)].prod(axis=1),
+                self.events(group),
+            )
+            chances.append(shares if events is None else np.tensordot(events, shares, 1))
+        return np.vstack(chances)
+
+    def _rows(self, nodes: list[str]) -> Indices:
+        return self.cases.values[:, [self.cases.nodes.index(node) for node in nodes]].astype(
+            np.intp
+        )
