@@ -21,7 +21,7 @@ from cqnb.types.sampling.walk import Walk, due
 _MILD_ALPHA = 0.3  # no alpha is smaller at the top of the ladder
 _DEEP = -40.0  # the log of a share that is lost in rounding
 _LEVEL = 3e-5  # seconds of bookkeeping for one level in one round
-_FIRST_LEVELS, _MAX_LEVELS = 12, 80
+_FIRST_LEVELS, _MAX_LEVELS = 17, 80
 _REJECTIONS = 0.45  # the share of trades that neighbouring levels should refuse
 
 
@@ -34,7 +34,7 @@ class Ladder:
     @classmethod
     def climb(cls, walk: Walk, logs: Floats, runner: Runner) -> tuple[Self, Floats]:
         """A ladder whose trades are all about equally likely, and its states after a warm-up."""
-        places = np.linspace(0, 1, _FIRST_LEVELS)
+        places = np.linspace(0, 2, _FIRST_LEVELS)
         states = np.stack([logs] * len(places))
         for rounds in (20, 40, 80):
             ladder = cls([_level(walk, place) for place in places])
@@ -121,10 +121,10 @@ class Ladder:
 
 
 def _level(walk: Walk, place: float) -> Walk:
-    """The walk at a place from 0, the top of the ladder, to 1."""
-    part, size = walk.part, walk.part.cases.size
-    alpha = part.target.density.alpha
-    mild = np.maximum(alpha, _MILD_ALPHA) ** (1 - place) * alpha**place
-    level = Walk.of(part.with_alpha(mild), ((1 + size) ** place - 1) / size, walk.step)
+    """The walk at a place from 0, the top, to 2. The counts rise first, and then alphas fall."""
+    part, size, alpha = walk.part, walk.part.cases.size, walk.part.target.density.alpha
+    risen, fallen = min(place, 1), max(place - 1, 0)
+    mild = np.maximum(alpha, _MILD_ALPHA) ** (1 - fallen) * alpha**fallen
+    level = Walk.of(part.with_alpha(mild), ((1 + size) ** risen - 1) / size, walk.step)
     level.stretch = 0.5  # a state visits each level many times on its way
     return level
