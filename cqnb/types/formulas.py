@@ -65,7 +65,7 @@ class CompiledFormula:
 
         def marginal(nodes: tuple[str, ...]) -> Any:
             slots = self.slots[nodes]
-            return outputs[np.array([rows[slot] for slot in slots.flat])].reshape(
+            return outputs[np.array([rows[int(slot)] for slot in slots.flat])].reshape(
                 (*slots.shape, -1)
             )
 
