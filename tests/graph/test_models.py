@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cqnb import make_model
+from cqnb import make_model, natural_direct
 from tests.graph.oracles import random_dag, subsets
 
 
@@ -40,3 +40,14 @@ def test_separations_and_formulas_hold_in_the_model(dag, seed):
     if estimand := dag.identify(x, y):
         found = estimand.evaluate(table, weights="p")["probability"].iloc[-1]
         assert found == pytest.approx(model.query(f"{y}[{x}=1]", using="parameters")["mean"].item())
+
+
+def test_the_direct_effect_past_two_mediators_is_the_mediation_formula():
+    model = make_model("X -> {A B Y}; A -> {B Y}; B -> Y")
+    model = model.set_parameters(model.draw_parameters(1))
+    events = model.event_probabilities()
+    names = ["X{}A{}B{}Y{}".format(*values) for values in product([0, 1], repeat=4)]
+    joint = np.array([events[name] for name in names]).reshape(2, 2, 2, 2)
+    risk, mediators = joint[..., 1] / joint.sum(3), joint[0].sum(2) / joint[0].sum()
+    found = model.query(natural_direct("X", ["A", "B"], "Y"), using="parameters")["mean"].item()
+    assert found == pytest.approx(((risk[1] - risk[0]) * mediators).sum())

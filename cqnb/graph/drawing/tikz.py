@@ -6,6 +6,7 @@ from cqnb.graph.drawing.picture import curves
 from cqnb.graph.structure import ROLES, Graph
 
 _CM_PER_PIXEL = 0.02
+_PAGE_WIDTH = 11.7  # cm, just under the text of an article; a wider drawing is scaled down
 _STYLES = {
     "plain": "draw, rounded corners=3mm, minimum size=7mm, inner xsep=2mm, align=center",
     "exposure": "very thick",
@@ -59,6 +60,9 @@ def tikz(graph: Graph) -> str:
         course = f"(n{graph.rank[a]}) {_course(curve)} (n{graph.rank[b]})"
         lines.append(rf"\draw[{', '.join(styles)}] {course};")
     options = [f"  {name}/.style={{{style}}}," for name, style in _STYLES.items() if name in used]
+    sides = [box.center.real + side * box.width / 2 for box in boxes.values() for side in (-1, 1)]
+    if (width := (max(sides, default=0) - min(sides, default=0)) * _CM_PER_PIXEL) > _PAGE_WIDTH:
+        options.insert(0, f"  scale={_PAGE_WIDTH / width:.3f}, transform shape,")
     head = [r"\begin{tikzpicture}[", "  >=stealth, shorten >=1pt, shorten <=1pt,", *options, "]"]
     return "\n".join([*head, *(f"  {line}" for line in lines), "\\end{tikzpicture}\n"])
 

@@ -11,7 +11,7 @@ from cqnb.graph.structure import ROLES, Pair, Point
 
 ROLE_OF = {
     **{role: role for role in ROLES},
-    **dict.fromkeys(["unobserved", "unmeasured", "hidden", "latents"], "latent"),
+    **dict.fromkeys(["unobserved", "unobservable", "unmeasured", "hidden", "latents"], "latent"),
     "exposures": "exposure",  # the plurals are pgmpy's
     "outcomes": "outcome",
     "adjustment": "adjusted",
@@ -90,4 +90,6 @@ def confounds(value: Any) -> list[Pair]:
 
 
 def _literal(value: Any) -> Any:
-    return ast.literal_eval(value) if isinstance(value, str) else value
+    while isinstance(value, str):  # pydot adds quotes of its own
+        value = ast.literal_eval(value)
+    return value

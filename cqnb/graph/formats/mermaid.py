@@ -13,7 +13,7 @@ from cqnb.graph.names import LETTER
 from cqnb.graph.structure import ROLES, Graph
 
 HEADER = re.compile(
-    r"\s*+(?:---\n(?>[\s\S]*?\n---))?(?:\s|%%\{(?>[\s\S]*?\}%%)|%%.*+)*+"
+    r"\s*+(?:--- *+\n(?>[\s\S]*?\n---))?(?:\s|%%\{(?>[\s\S]*?\}%%)|%%.*+)*+"
     r"(?:flowchart(?:-elk)?|graph)(?:[ \t]++(?:T[BD]|BT|LR|RL)\b|(?=[ \t]*+\n))"
 )
 

@@ -38,6 +38,8 @@ def to_networkx(graph: Graph) -> "networkx.DiGraph":
         position = {"pos": graph.positions[node]} if node in graph.positions else {}
         result.add_node(node, **dict.fromkeys(roles, True), **position)
     result.add_edges_from(graph.edges)
+    if graph.confounds:  # the one place from which networkx hands a graph's attributes to pydot
+        result.graph["graph"] = {"confounds": repr(list(graph.confounds))}
     return result
 
 
@@ -82,7 +84,7 @@ def _draft(graph: Any) -> PartialGraph:
     if len(draft.nodes) < len(graph):
         raise CqnbError("Two nodes are spelt alike as text, such as 1 and '1'. Rename one.")
     # Graphviz leaves the graph's own attributes and its defaults in dictionaries of their own.
-    whole = {**graph.graph, **graph.graph.get("graph", {})}
+    whole = {**graph.graph.get("graph", {}), **graph.graph}
     for node, own in graph.nodes(data=True):
         try:
             _mark(draft, str(node), {**whole.get("node", {}), **own})

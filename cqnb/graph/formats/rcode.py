@@ -9,7 +9,7 @@ from cqnb.graph.names import LETTER, unquote
 
 _TOKEN = re.compile(
     r"(?P<skipped>[^\S\n]++|#.*+)"
-    r"""|(?P<string>[rR]"\((?>[\s\S]*?\)")|"(?:[^"\\]|\\[\s\S])*+"|'(?:[^'\\]|\\[\s\S])*+')"""
+    r"""|(?P<string>[rR]"\((?>[\s\S]*?(?:\)"|\Z))|"(?:[^"\\]|\\[\s\S])*+"|'(?:[^'\\]|\\[\s\S])*+')"""
     rf"|(?P<number>(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?L?(?!{LETTER}))"
     rf"|(?P<name>`[^`\n]++`|(?:{LETTER}|\.)++)"
     r"|(?P<sign>~\*~|=~|<~|~[ \t]*+~|<-|->|:=|==|::|[\s\S])"

@@ -131,7 +131,9 @@ class _Reader:
 
     def check_flag(self, name: str, key: Token) -> None:
         """A role that is misspelt must not pass for a custom attribute, and so be lost."""
-        if self.is_dot or difflib.get_close_matches(name[:50], marks.ROLE_OF, cutoff=_MISSPELT):
+        is_cut_short = len(name) > 2 and any(role.startswith(name) for role in marks.ROLE_OF)
+        is_close = difflib.get_close_matches(name[:50], marks.ROLE_OF, cutoff=_MISSPELT)
+        if self.is_dot or is_cut_short or is_close:
             self.refuse(unknown("attribute", name, [*ROLES, "unobserved", "pos"]), key)
 
     def describe(self, attributes: _Attributes) -> None:
@@ -203,7 +205,7 @@ class _Reader:
         others = {}
         for key, attribute in attributes.items():
             with self.pointing_at(attribute.key):
-                if key == "pos":
+                if key == "pos" and attribute.value != "":  # Graphviz blanks what is not set
                     at = marks.position(attribute.value or "")
                     self.draft.positions[node] = marks.flipped(at) if self.is_dot else at
                 elif key == marks.SPELLING and attribute.value:

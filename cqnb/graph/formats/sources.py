@@ -26,6 +26,7 @@ _NOT_READ = {
     r"\[[\w.]++\|[\w.:]++\]|\A\s*+\[[\w.]++\]\[": ("bnlearn's model string", ""),
     r"@startuml": ("PlantUML", ""),
     r"\A\s*+(?:\w+Diagram|mindmap|gantt)\b": ("a Mermaid diagram other than a flowchart", ""),
+    r"[\w\])] *+-->": ("Mermaid without its first line", "Start with 'flowchart LR', or write ->."),
     r"\A\s*+(?:https?://|(?:www\.)?dagitty\.net/)": ("a web address", "Paste the graph's text."),
     r"\A[\s,01]{7,}+\Z": ("an adjacency matrix", _BY_NETWORKX.format("from_pandas_adjacency")),
     r"\A(?:[^\n,\t<>{}\[~]*+[,\t][^\n<>{}\[~]++(?:\n|\Z)){2,}+\s*+\Z": (
@@ -87,13 +88,15 @@ def _from_other_syntax(text: str) -> Graph | None:
 
 
 def _unwrapped(text: str) -> str:
-    """The text without what copying brings along: a Markdown fence, R's prefix or quotes."""
+    """The text without what copying brings along: a Markdown fence, R's prompts or quotes."""
     if blocks := _FENCE.findall(text):
         if len(blocks) > 1:
             raise CqnbError("The text has several blocks of code. Pass only the graph's.")
         return blocks[0].removesuffix("```")
     if printed := _PRINTED.match(text):
         return re.sub(rf"(?m)^[ \t]*{printed['prefix']}", "  ", text)
+    if text.lstrip().startswith("> "):  # copied from R's console
+        return re.sub(r"(?m)^[>+](?= |$)", " ", text)
     if (quoted := _QUOTED_GRAPH.fullmatch(text)) and re.search("->|<-|~", quoted[2]):
         return quoted[2]
     return text
