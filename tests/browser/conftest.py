@@ -8,7 +8,11 @@ import pytest
 
 from tests.browser.harness import running_lab
 
-NO_CHROMIUM = "The browser tests need Chromium: install it so that `chromium` is on PATH."
+
+def missing(program):
+    """Skip a test for want of a browser, except in CI."""
+    stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    stop(f"This test needs a browser: install it so that `{program}` is on PATH.")
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
@@ -22,7 +26,7 @@ def pytest_collection_modifyitems(items):
 def lab():
     """One JupyterLab and one browser for the whole run."""
     if not shutil.which("chromium"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(NO_CHROMIUM)
+        missing("chromium")
     with running_lab() as running:
         yield running
 

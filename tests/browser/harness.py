@@ -27,26 +27,46 @@ _KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kern
 SLOW_LOAD = "[anywidget] Failed to initialize model."
 
 
-class Notebook:
-    """One open notebook with its own page and kernel."""
+class Visit:
+    """A page that may talk only to one server."""
 
-    def __init__(self, lab, path, viewport, **options):
-        self.path = path
+    def __init__(self, browser, server, **options):
         self.outside_requests = []  # every one is blocked
         self.page_errors = []  # uncaught JavaScript exceptions
-        self._lab = lab
-        self.context = lab.browser.new_context(
-            viewport=viewport, permissions=["clipboard-read", "clipboard-write"], **options
-        )
+        self.context = browser.new_context(**options)
         self.context.set_default_timeout(TIMEOUT)
-        self.context.route(lambda url: not url.startswith(lab.url), self._block)
+        self.context.route(lambda url: not url.startswith((server, "blob:", "data:")), self._block)
         self.page = self.context.new_page()
         self.page.on("pageerror", self._note_error)
+
+    def wait_until(self, condition):
+        """Call a function until it returns something true, and return that."""
+        deadline = time.monotonic() + TIMEOUT / 1000
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "The condition never became true."
+            self.page.wait_for_timeout(50)
+        return value
+
+    def _note_error(self, error):
+        if error.message != SLOW_LOAD:
+            self.page_errors.append(str(error))
+
+    def _block(self, route):
+        self.outside_requests.append(route.request.url)
+        route.abort()
+
+
+class Notebook(Visit):
+    """One open notebook with its own page and kernel."""
+
+    def __init__(self, lab, path, browser=None, app="lab", **options):
+        if browser is None:
+            options["permissions"] = ["clipboard-read", "clipboard-write"]
+        super().__init__(browser or lab.browser, lab.url, **options)
+        self.path, self._lab = path, lab
         self._address = path.relative_to(lab.root).as_posix()
-        workspace = path.parent.name
-        self.page.goto(
-            f"{lab.url}lab/workspaces/{workspace}/tree/{self._address}?token={lab.token}"
-        )
+        route = f"lab/workspaces/{path.parent.name}/tree" if app == "lab" else app
+        self.page.goto(f"{lab.url}{route}/{self._address}?token={lab.token}")
         self._wait_for_kernel()
 
     def cell(self, index):
@@ -77,14 +97,6 @@ class Notebook:
         result = self._request("", {"value": dump})["value"]
         assert result["status"] == "ok", f"{result['ename']}: {result['evalue']}"
         return json.loads(bytes.fromhex(result["data"]["text/plain"].strip("'")))
-
-    def wait_until(self, condition):
-        """Call a function until it returns something true, and return that."""
-        deadline = time.monotonic() + TIMEOUT / 1000
-        while not (value := condition()):
-            assert time.monotonic() < deadline, "The condition never became true."
-            self.page.wait_for_timeout(50)
-        return value
 
     @contextmanager
     def kernel_held(self, lock):
@@ -156,14 +168,6 @@ class Notebook:
                 self.context.request.delete(f"{sessions}/{session['id']}", headers=headers)
         self.context.close()
 
-    def _note_error(self, error):
-        if error.message != SLOW_LOAD:
-            self.page_errors.append(str(error))
-
-    def _block(self, route):
-        self.outside_requests.append(route.request.url)
-        route.abort()
-
     def _wait_for_kernel(self):
         self.page.wait_for_function(f"{_KERNEL}?.connectionStatus === 'connected'", polling=100)
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
@@ -194,15 +198,27 @@ class Notebook:
 class Lab:
     """A running JupyterLab and a browser to look at it."""
 
-    def __init__(self, browser, url, token, root, settings):
+    def __init__(self, playwright, browser, url, token, root, settings):
+        self.playwright = playwright
         self.browser, self.url, self.token, self.root = browser, url, token, root
         self._settings = settings
 
     def open(self, *cells, file=None, width=1280, height=1000, theme="light", **options):
         """Open a new notebook of code ``cells``, or a copy of ``file``, in a folder of its own.
 
-        Other options, such as ``has_touch=True``, go to Playwright's ``new_context``.
+        ``app="notebooks"`` opens it in Notebook 7, and ``browser`` in another browser. Other
+        options, such as ``has_touch=True``, go to Playwright's ``new_context``.
         """
+        path = self.write(*cells, file=file)
+        themes = {"@jupyterlab/apputils-extension:themes": {"theme": f"JupyterLab {theme.title()}"}}
+        for plugin, values in {**_SETTINGS, **themes}.items():
+            target = self._settings / f"{plugin.replace(':', '/')}.jupyterlab-settings"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_text(json.dumps(values))
+        return Notebook(self, path, viewport={"width": width, "height": height}, **options)
+
+    def write(self, *cells, file=None):
+        """Write such a notebook without opening it, and return its path."""
         folder = Path(tempfile.mkdtemp(prefix="notebook", dir=self.root))
         if file:
             notebook = nbformat.read(file, as_version=4)
@@ -211,12 +227,7 @@ class Lab:
             notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         path = folder / (Path(file).name if file else "test.ipynb")
         nbformat.write(notebook, path)
-        themes = {"@jupyterlab/apputils-extension:themes": {"theme": f"JupyterLab {theme.title()}"}}
-        for plugin, values in {**_SETTINGS, **themes}.items():
-            target = self._settings / f"{plugin.replace(':', '/')}.jupyterlab-settings"
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_text(json.dumps(values))
-        return Notebook(self, path, {"width": width, "height": height}, **options)
+        return path
 
 
 @contextmanager
@@ -231,7 +242,7 @@ def running_lab():
             sync_playwright() as playwright,
             playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
         ):
-            yield Lab(browser, url, token, home / "root", home / "JUPYTERLAB_SETTINGS_DIR")
+            yield Lab(playwright, browser, url, token, home / "root", home / "JUPYTERLAB_SETTINGS_DIR")
 
 
 @contextmanager
@@ -244,23 +255,29 @@ def _server(home, token):
         "--port=0",
         f"--ServerApp.root_dir={home / 'root'}",
         "--LabApp.expose_app_in_browser=True",
+        "--JupyterNotebookApp.expose_app_in_browser=True",
         "--LabApp.extension_manager=readonly",
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--ServerApp.jpserver_extensions=jupyter_lsp=False",
     ]
-    log = home / "server.log"
-    with log.open("w") as output:
-        server = subprocess.Popen(
-            command, env={**environment, "JUPYTER_TOKEN": token}, stdout=output, stderr=output
-        )
-    try:
-        deadline = time.monotonic() + TIMEOUT / 1000
-        while "is running at" not in log.read_text():
-            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.2)
+    with serving(command, {**environment, "JUPYTER_TOKEN": token}, home, "is running at") as server:
         record = home / "JUPYTER_RUNTIME_DIR" / f"jpserver-{server.pid}.json"
         yield f"http://127.0.0.1:{json.loads(record.read_text())['port']}/"
+
+
+@contextmanager
+def serving(command, environment, folder, greeting):
+    """Run a server, from when it prints its ``greeting``."""
+    log = folder / "server.log"
+    with log.open("w") as output:
+        server = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
+    try:
+        deadline = time.monotonic() + TIMEOUT / 1000
+        while greeting not in log.read_text():
+            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        yield server
     finally:
         server.terminate()
         server.wait()

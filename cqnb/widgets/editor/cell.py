@@ -15,7 +15,7 @@ def asked(given: Mapping[str, Any], supplied: Mapping[str, Any], saved: DAG) -> 
     drawn = updated(Document(DAG()), {part: given[part] for part in given.keys() - ROLES})
     known = DAG.from_edges(nodes={*drawn.dag.nodes, *saved.nodes})
     roles = {role: known.select(given[role]) for role in given.keys() & ROLES}
-    graph = drawn.dag.to_dict() | roles | {"positions": {}}
+    graph: dict[str, Any] = drawn.dag.to_dict() | roles | {"positions": {}}
     prints = {name: digest(value) for name, value in supplied.items() if value is not None}
     parts = {**drawn.contents, "graph": _filled(graph), "supplied": prints}
     return _filled(parts)
