@@ -22,7 +22,7 @@ _SETTINGS = {
     "@jupyterlab/docmanager-extension:plugin": {"autosave": False},
 }
 _PANEL = "jupyterapp.shell.currentWidget"
-_KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 # anywidget logs this of a widget that takes two seconds to load. Ours work all the same.
 SLOW_LOAD = "[anywidget] Failed to initialize model."
 
@@ -49,7 +49,7 @@ class Visit:
 
     def _note_error(self, error):
         if error.message != SLOW_LOAD:
-            self.page_errors.append(str(error))
+            self.page_errors.append(error.stack or error.message)
 
     def _block(self, route):
         self.outside_requests.append(route.request.url)
@@ -59,10 +59,9 @@ class Visit:
 class Notebook(Visit):
     """One open notebook with its own page and kernel."""
 
-    def __init__(self, lab, path, browser=None, app="lab", **options):
-        if browser is None:
-            options["permissions"] = ["clipboard-read", "clipboard-write"]
-        super().__init__(browser or lab.browser, lab.url, **options)
+    def __init__(self, lab, path, app="lab", **options):
+        clipboard = ["clipboard-read", "clipboard-write"]
+        super().__init__(lab.browser, lab.url, permissions=clipboard, **options)
         self.path, self._lab = path, lab
         self._address = path.relative_to(lab.root).as_posix()
         route = f"lab/workspaces/{path.parent.name}/tree" if app == "lab" else app
@@ -109,7 +108,7 @@ class Notebook(Visit):
             f"import pathlib, time\nwith {lock}:\n  pathlib.Path('held').touch()\n"
             "  while pathlib.Path('held').exists(): time.sleep(0.02)"
         )
-        self.page.evaluate(f"code => {{ {_KERNEL}.requestExecute({{code}}) }}", code)
+        self.page.evaluate(f"code => {{ {KERNEL}.requestExecute({{code}}) }}", code)
         self.wait_until(gate.exists)
         try:
             yield
@@ -169,7 +168,7 @@ class Notebook(Visit):
         self.context.close()
 
     def _wait_for_kernel(self):
-        self.page.wait_for_function(f"{_KERNEL}?.connectionStatus === 'connected'", polling=100)
+        self.page.wait_for_function(f"{KERNEL}?.connectionStatus === 'connected'", polling=100)
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
         self.page.evaluate("() => jupyterapp.shell.collapseLeft()")
         self.execute("pass")
@@ -185,7 +184,7 @@ class Notebook(Visit):
         self.page.evaluate(
             f"""([code, user_expressions]) => {{
                 window.reply = null;
-                {_KERNEL}.requestExecute({{code, user_expressions, store_history: false}})
+                {KERNEL}.requestExecute({{code, user_expressions, store_history: false}})
                     .done.then(message => {{ window.reply = message.content }});
             }}""",
             [code, expressions],
@@ -198,16 +197,15 @@ class Notebook(Visit):
 class Lab:
     """A running JupyterLab and a browser to look at it."""
 
-    def __init__(self, playwright, browser, url, token, root, settings):
-        self.playwright = playwright
+    def __init__(self, browser, url, token, root, settings):
         self.browser, self.url, self.token, self.root = browser, url, token, root
         self._settings = settings
 
     def open(self, *cells, file=None, width=1280, height=1000, theme="light", **options):
         """Open a new notebook of code ``cells``, or a copy of ``file``, in a folder of its own.
 
-        ``app="notebooks"`` opens it in Notebook 7, and ``browser`` in another browser. Other
-        options, such as ``has_touch=True``, go to Playwright's ``new_context``.
+        ``app="notebooks"`` opens it in Notebook 7. Other options, such as ``has_touch=True``,
+        go to Playwright's ``new_context``.
         """
         path = self.write(*cells, file=file)
         themes = {"@jupyterlab/apputils-extension:themes": {"theme": f"JupyterLab {theme.title()}"}}
@@ -242,7 +240,7 @@ def running_lab():
             sync_playwright() as playwright,
             playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
         ):
-            yield Lab(playwright, browser, url, token, home / "root", home / "JUPYTERLAB_SETTINGS_DIR")
+            yield Lab(browser, url, token, home / "root", home / "JUPYTERLAB_SETTINGS_DIR")
 
 
 @contextmanager

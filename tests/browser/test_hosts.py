@@ -5,18 +5,19 @@ import shutil
 import socket
 import sys
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import missing
 from tests.browser.editor_page import EditorPage
-from tests.browser.harness import Visit, serving
+from tests.browser.firefox import running_firefox
+from tests.browser.harness import KERNEL, Visit, serving
 from tests.browser.workbench_page import WorkbenchPage
 
 EDITOR = "cqnb.DagEditor('X -> Y; Z', exposure='X', outcome='Y', height=260)"
 WORKBENCH = "cqnb.Workbench('X -> Y', {'X0Y0': 20, 'X1Y1': 20}, height=260)"
 CELLS = (f"import cqnb; {EDITOR}", WORKBENCH)
 VIEWPORT = {"width": 1280, "height": 1500}
+CONTROL = "\ue009"  # as WebDriver writes that key
 MARIMO_APP = f"""
 import marimo
 
@@ -42,7 +43,7 @@ def assert_both_work(visit):
     expect(editor.verdict).to_contain_text("Adjust for Z")
     editor.add("Named", 0.1, 0.2)
     expect(editor.nodes).to_have_count(4)
-    editor.press("Control+z")
+    editor.press("d", "d", "Control+z", "Control+z")  # none is for the notebook
     expect(editor.nodes).to_have_count(3)
     editor.text().fill("X -> M -> Y")
     expect(editor.edge("M", "Y")).to_be_attached()
@@ -52,8 +53,7 @@ def assert_both_work(visit):
     visit.wait_until(lambda: bench.answer()[0] < before - 0.2)  # which a thread worked out
     expect(bench.curves().first).to_be_visible()
     expect(visit.page.locator(".cqnb-still:visible")).to_have_count(0)
-    visit.page.screenshot(path=f"/tmp/ed_host_{os.environ['PYTEST_CURRENT_TEST'].split('::')[1][:14]}.png")
-    assert visit.page_errors == []
+    assert [error for error in visit.page_errors if "blob:" in error] == []  # in widgets' code
 
 
 def test_notebook_7(open_notebook):
@@ -90,15 +90,30 @@ def accepts_connections(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
-@pytest.fixture
-def firefox(lab):
-    """The system's own Firefox, which Playwright drives over WebDriver BiDi."""
+def test_firefox(lab, tmp_path):
     program = shutil.which("firefox-esr") or shutil.which("firefox") or missing("firefox")
-    with lab.playwright.firefox.launch(channel="moz-firefox", executable_path=program) as browser:
-        yield browser
+    address = lab.write(*CELLS).relative_to(lab.root).as_posix()
+    editor, bench = ".cqe", ".cqnb-workbench"
 
+    def connect(within, source, kind, target):
+        start, end = (f'{within} [data-name="{name}"] .cqe-body' for name in (source, target))
+        firefox.mouse(start, f'{within} [data-handle="{kind}"]', "down", end, "up")
 
-def test_firefox(firefox, open_notebook):
-    notebook = open_notebook(*CELLS, browser=firefox, **VIEWPORT)
-    notebook.run_all()
-    assert_both_work(notebook)
+    with running_firefox(program, tmp_path) as firefox:
+        firefox.visit(f"{lab.url}lab/workspaces/firefox/tree/{address}?token={lab.token}", VIEWPORT)
+        firefox.wait_for(f"{KERNEL}.connectionStatus === 'connected'")
+        firefox.wait_for("!document.querySelector('#jupyterlab-splash')")
+        firefox.evaluate("jupyterapp.shell.collapseLeft()")
+        firefox.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+        before = firefox.text(f"{bench} [aria-busy=false] .wb-answer")
+        connect(editor, "Z", "->", "X")
+        connect(editor, "Z", "->", "Y")
+        firefox.text(".cqe-verdict", "Adjust for Z")
+        firefox.keys(CONTROL + "z")
+        firefox.text(".cqe-verdict", "No adjustment is needed")
+
+        connect(bench, "X", "<->", "Y")
+        firefox.text(f"{bench} [aria-busy=false] .wb-card", "Not identified")
+        assert firefox.text(".wb-answer") != before
+        firefox.wait_for("Boolean(document.querySelector('.wb-chart .mark-line path'))")
+        firefox.evaluate(f"{KERNEL}.shutdown()")

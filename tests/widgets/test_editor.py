@@ -2,9 +2,12 @@
 
 import gc
 import json
+import re
 import weakref
 from base64 import b64decode
+from itertools import combinations
 
+import numpy as np
 import pandas as pd
 import pytest
 import traitlets
@@ -12,6 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cqnb import DAG, CqnbError, DagEditor, LimitError
+from cqnb.graph.drawing.canvas import BIASING, CAUSAL
+from cqnb.graph.drawing.layout import node_size
 from cqnb.widgets.editor.history import UNDO_STEPS
 from tests.widgets.editor_requests import ask, type_text
 
@@ -194,3 +199,25 @@ def test_any_edits_can_be_undone_and_redone(requests):
     for version in versions[1:]:
         editor.redo()
         assert editor.document == version
+
+
+def test_an_exported_picture_has_the_colours_and_signs_of_the_drawing():
+    signs = {("X", "M"): "+", ("Z", "M"): "-"}
+    editor = DagEditor("X -> M -> Y; Z -> X; Z -> M", exposure="X", outcome="Y", signs=signs)
+    svg = ask(editor, "export", format="svg")["value"]
+    colours = re.findall(r'fill="none" stroke="(#\w+)"', svg)
+    strokes = dict(zip(editor.dag.edges, colours, strict=False))
+    assert strokes["X", "M"] == strokes["M", "Y"] == CAUSAL.color
+    assert strokes["Z", "X"] == strokes["Z", "M"] == BIASING.color
+    assert svg.count(">+</text>") == svg.count(">−</text>") == 1
+
+
+@pytest.mark.parametrize(("count", "name"), [(7, "z"), (15, "covariate"), (60, "a long name ")])
+def test_many_covariates_are_arranged_compactly_and_apart(count, name):
+    covariates = [f"{name}{number}" for number in range(count)]
+    arrows = [(z, end) for z in covariates for end in "XY"]
+    dag = DagEditor(DAG.from_edges([("X", "M"), ("M", "Y"), *arrows])).dag
+    for a, b in combinations(dag.nodes, 2):
+        apart = abs(np.subtract(dag.positions[a], dag.positions[b]))
+        assert (2 * apart > np.add(node_size(a), node_size(b))).any()
+    assert np.ptp(list(dag.positions.values()), axis=0)[1] < 0.6 * 82 * count  # of a column

@@ -69,3 +69,14 @@ def test_the_default_button_of_version_1_meant_the_legacy_prior(drive, path):
 def test_a_new_file_has_the_default_prior(drive, tmp_path):
     cqnb.DagEditor(path=tmp_path / "new.json").dag = CONFOUNDED
     assert drive(path=tmp_path / "new.json").bench.model == cqnb.make_model(CONFOUNDED)
+
+
+def test_a_restriction_added_in_the_cell_is_offered(drive, tmp_path):
+    model, path = cqnb.make_model("X -> Y").set_priors(3, node="X"), tmp_path / "new.json"
+    drive(model, path=path).draw("add", name="W", at=[0, 0], edge=["W", "->", "Y"])
+    for unchanged in (drive(model, path=path), drive(path=path)):
+        assert unchanged.editor.get_state()["_status"]["offers"] == []
+    driver = drive(model.set_restrictions("X == 0"), queries="Y[W=1]", path=path)
+    driver.draw("offer", key="cell", taken=True)
+    assert "W" in driver.editor.dag and driver.cards[0]["text"] == "Y[W=1]"
+    assert driver.bench.model.query("X", using="parameters")["mean"].item() == 1

@@ -73,6 +73,12 @@ class Canvas:
             self.stroke("".join(f"M{_xy(middle - a)}L{_xy(middle + a)}" for a in arms), _RED, 2)
         self.points += [curve.at(step / 6) for step in range(7)]
 
+    def sign(self, at: complex, sign: str) -> None:
+        self.elements.append(
+            f'<circle cx="{at.real:.1f}" cy="{at.imag:.1f}" r="9" fill="white" stroke="{INK}"/>'
+        )
+        self.text(at + 5j, sign.replace("-", "−"))
+
     def stroke(self, course: str, color: str, width: float, *, dashed: bool = False) -> None:
         dashes = ' stroke-dasharray="6 4"' if dashed else ""
         self.elements.append(

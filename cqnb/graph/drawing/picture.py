@@ -1,7 +1,7 @@
 """A picture of a graph: which paths, nodes and arrows stand out, and how."""
 
 from base64 import b64encode
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path as FilePath
@@ -30,7 +30,7 @@ from cqnb.graph.drawing.layout import (
     node_size,
 )
 from cqnb.graph.reasoning.paths import Edge, Nodes, Path, under
-from cqnb.graph.structure import Graph
+from cqnb.graph.structure import Graph, Pair
 
 MAX_DRAWN = 5000
 
@@ -71,9 +71,19 @@ class Picture:
 
 
 def draw(
-    graph: Graph, paths: Sequence[Path], given: Nodes, do: Nodes = (), title: str = ""
+    graph: Graph,
+    paths: Sequence[Path],
+    given: Nodes,
+    do: Nodes = (),
+    title: str = "",
+    *,
+    marks: Mapping[Edge, LineStyle] | None = None,
+    signs: Mapping[Pair, str] | None = None,
 ) -> Picture:
-    """Draw a graph, marking paths, conditioned nodes and the arrows that interventions cut."""
+    """Draw a graph, marking paths, conditioned nodes and the arrows that interventions cut.
+
+    ``marks`` styles single edges, and ``signs`` puts a + or - on arrows.
+    """
     if len(graph.nodes) + len(graph.edges) + len(graph.confounds) > MAX_DRAWN:
         raise LimitError(
             f"A picture holds at most {MAX_DRAWN:,} nodes and edges. "
@@ -91,10 +101,12 @@ def draw(
         boxes[node] = Box(complex(*at), width, height, 3 if node in conditioned else 19)
 
     canvas = Canvas()
-    styles = _edge_styles(graph, paths, forced)
+    styles = {**(marks or {}), **_edge_styles(graph, paths, forced)}
     for edge, curve in curves(graph, boxes).items():
         a, arrow, b = edge
         canvas.edge(curve, boxes[a], boxes[b], styles.get(edge, PLAIN), both_ways=arrow == "<->")
+        if signs and arrow == "->" and (a, b) in signs:
+            canvas.sign(curve.between(boxes[a], boxes[b]).at(0.45), signs[a, b])
     notes = _notes(graph, paths, conditioned)
     roles = {FORCED: forced, GIVEN: conditioned, EXPOSURE: graph.exposure, OUTCOME: graph.outcome}
     for node, box in boxes.items():

@@ -62,6 +62,14 @@ def _reversible(arrow: Pair) -> Json:
     return _finding(f"{a} → {b}", why, nodes=arrow, edges=[(a, "->", b)])
 
 
+def open_edges(dag: DAG) -> tuple[Iterable[Edge], Iterable[Edge]]:
+    """The edges of open causal paths and of open biasing paths, if a question can be asked."""
+    if dag.exposure and dag.outcome:
+        with suppress(CqnbError):
+            return dag.do(dag.intervened).path_edges(given=dag.adjusted)
+    return (), ()
+
+
 def _effect(dag: DAG) -> Json:
     causal, biasing = dag.path_edges(given=dag.adjusted)
     sets, estimand = dag.adjustment_sets(), None

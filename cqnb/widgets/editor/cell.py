@@ -21,11 +21,16 @@ def asked(given: Mapping[str, Any], supplied: Mapping[str, Any], saved: DAG) -> 
     return _filled(parts)
 
 
+def completed(before: Contents, now: Contents) -> Contents:
+    """A cell without a graph only opens the file, so it takes back nothing that was asked."""
+    if "nodes" in now.get("graph", {}):
+        return now
+    parts = ("graph", "settings", "supplied")
+    return _filled({**before, **now} | {p: before.get(p, {}) | now.get(p, {}) for p in parts})
+
+
 def following(before: Contents, now: Contents, document: Document) -> Document:
-    """The document with whatever has changed in the cell. Without a graph, it removes nothing."""
-    was, graph = before.get("graph", {}), now.get("graph", {})
-    if "nodes" not in graph:
-        before = {**before, "graph": {role: was[role] for role in was.keys() & graph.keys()}}
+    """The document with whatever has changed in the cell."""
     document = carried(before, now, document)
     old, new = before.get("supplied", {}), now.get("supplied", {})
     settings = document.settings.items()

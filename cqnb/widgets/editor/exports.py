@@ -6,10 +6,12 @@ from collections.abc import Callable
 from pprint import pformat
 from xml.etree import ElementTree
 
-from cqnb.graph import DAG, QUOTED_NAME, Path
+from cqnb.graph import QUOTED_NAME
+from cqnb.graph.drawing.canvas import BIASING, CAUSAL
+from cqnb.graph.drawing.picture import draw
+from cqnb.widgets.editor.analysis import open_edges
 from cqnb.widgets.editor.document import Document
 
-_PATHS_MARKED = 50
 _LONGEST_SIDE = 4000  # pixels
 _SEPARATOR = re.compile(rf"({QUOTED_NAME})|; ")
 
@@ -38,9 +40,11 @@ def python(document: Document) -> str:
 
 
 def svg(document: Document) -> str:
-    """The drawing, with the open paths from exposure to outcome marked."""
+    """The drawing with its signs and colours. As on the page, causal wins over biasing."""
     dag = document.dag
-    return dag.picture(_open_paths(dag)).svg
+    causal, biasing = open_edges(dag)
+    marks = dict.fromkeys(biasing, BIASING) | dict.fromkeys(causal, CAUSAL)
+    return draw(dag, [], dag.adjusted, marks=marks, signs=document.signs).svg
 
 
 def png(document: Document) -> str:
@@ -51,13 +55,6 @@ def png(document: Document) -> str:
     size = ElementTree.fromstring(picture).attrib
     scale = min(2, _LONGEST_SIDE / max(float(size["width"]), float(size["height"])))
     return b64encode(vl_convert.svg_to_png(picture, scale=scale)).decode()
-
-
-def _open_paths(dag: DAG) -> list[Path]:
-    question = dag.exposure + dag.outcome + dag.adjusted
-    if not (dag.exposure and dag.outcome) or len(set(question)) < len(question):
-        return []
-    return dag.do(dag.intervened).paths(given=dag.adjusted, open_only=True)[:_PATHS_MARKED]
 
 
 EXPORTS: dict[str, Callable[[Document], str]] = {

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from cqnb.errors import CqnbError, counted
-from cqnb.widgets.editor.cell import following
+from cqnb.widgets.editor.cell import completed, following
 from cqnb.widgets.editor.changes import Contents, carried, in_words, loses_something
 from cqnb.widgets.editor.document import Document
 from cqnb.widgets.editor.drafts import Draft, Drafts
@@ -15,7 +15,7 @@ from cqnb.widgets.editor.history import History
 from cqnb.widgets.editor.storage import SavedFile
 from cqnb.widgets.live import by_hand
 
-_NOT_IN_CELL = "Edits are not in the cell"
+_NOT_IN_CELL = "Edits not in the cell"
 _TO_KEEP = "To keep them for good, copy them as Python or give the cell a path=."
 
 
@@ -130,6 +130,7 @@ class SavedHistory:
 
     def _follow_cell(self, file: SavedFile, cell: Contents, opened: bool) -> None:
         """Offer whatever the cell asks for that it did not when the file was saved."""
+        graph, cell = cell.get("graph", {}), completed(file.cell, cell)
         change, current = partial(following, file.cell, cell), self.history.current
 
         def answered(taken: bool) -> None:
@@ -138,16 +139,16 @@ class SavedHistory:
             self._save()
 
         try:
-            wanted = in_words(current, change(current)) if opened and cell else ""
+            wanted = in_words(current, change(current)) if opened else ""
         except CqnbError as error:
             self.banner = f"The cell's graph cannot be joined to that in {file.path.name}. {error}"
             return
         if wanted:
             text = f"This is {file.path.name}. The cell now asks for more: {wanted}."
             self.offers["cell"] = Offer(text, "Apply", "Ignore", change, answered)
-        elif cell:
+        else:
             file.cell = cell
-        if opened and (graph := cell.get("graph", {})).get("nodes"):
+        if opened and "nodes" in graph:
             parts = ("nodes", "edges", "confounds")
             if any({*graph.get(part, ())} != {*getattr(current.dag, part)} for part in parts):
                 self.status = Status(f"Opened {file.path.name}, not the graph in the cell")

@@ -24,6 +24,7 @@ from cqnb.query.questions import Queries
 from cqnb.tables import Counts
 from cqnb.widgets.chart_view import ChartWidget
 from cqnb.widgets.editor import DagEditor, Document
+from cqnb.widgets.editor.exports import svg
 from cqnb.widgets.live import bundled
 from cqnb.widgets.poster import Poster
 from cqnb.widgets.workbench import questions
@@ -137,7 +138,7 @@ class Workbench(ChartWidget):
         """The graph beside the first answers."""
         findings, poster = self._session.findings, Poster()
         poster.text("WORKBENCH (run the notebook to edit the graph)", size=11, color=BLUE)
-        poster.drawing(findings.state.dag.picture().svg)
+        poster.drawing(svg(findings.state.document))
         if findings.state.provenance:
             poster.text(findings.state.provenance, color=RED)
         for objection in objections(findings):

@@ -46,6 +46,9 @@ export function svg<Tag extends keyof SVGElementTagNameMap>(
   return set(fill(element, ...children), attributes);
 }
 
+/** The document of an element or, as in marimo, its shadow root. */
+export const rootOf = (element: Element) => element.getRootNode() as Document | ShadowRoot;
+
 /** Set attributes, touching only those that differ. `undefined` removes one. */
 export function set<E extends Element>(element: E, attributes: Attributes): E {
   for (const [name, value] of Object.entries(attributes)) {

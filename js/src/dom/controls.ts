@@ -30,10 +30,22 @@ export function runsCell({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEv
   return key === "Enter" && (ctrlKey || metaKey || shiftKey || altKey);
 }
 
-/** Keep keys from the notebook, where "d d" deletes a cell, except save and run-cell. */
-export function keepKeys(event: KeyboardEvent): void {
-  const save = (event.ctrlKey || event.metaKey) && event.key === "s";
-  if (!save && !runsCell(event)) event.stopPropagation();
+/** Whether a key saves the notebook or runs the cell. All others are the widget's own. */
+export function isForNotebook(event: KeyboardEvent): boolean {
+  return ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s") || runsCell(event);
+}
+
+/** Keep the other keys from the notebook, where "d d" deletes a cell. */
+export function keepKeys(element: HTMLElement, signal: AbortSignal): void {
+  const stop = (event: KeyboardEvent) => isForNotebook(event) || event.stopPropagation();
+  element.addEventListener("keydown", stop, { signal });
+  // Notebook 7 takes keys on their way down, unless their target has this attribute.
+  const mark = (event: KeyboardEvent) => {
+    const target = event.target as Element;
+    if (!element.contains(target)) return;
+    target.toggleAttribute("data-lm-suppress-shortcuts", !isForNotebook(event));
+  };
+  window.addEventListener("keydown", mark, { signal, capture: true });
 }
 
 /** Handlers with which Ctrl+Z takes back an edit, except in a field that is still being typed. */
@@ -47,7 +59,6 @@ export function panelKeys(travel: (way: "undo" | "redo") => void) {
       typing = null;
     },
     onkeydown: (event: KeyboardEvent) => {
-      keepKeys(event);
       if (event.key === "Enter") typing = null;
       const undoes = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
       if (!undoes || typing === event.target) return;

@@ -1,6 +1,6 @@
 /** Keys. None reaches the notebook except those that save it or run the cell. */
 
-import { runsCell } from "../dom/controls";
+import { isForNotebook } from "../dom/controls";
 import { uniqueId } from "../kernel/connection";
 import type { Canvas } from "./canvas";
 import type { Command, Commands } from "./commands";
@@ -33,8 +33,7 @@ export class Keyboard {
 
   handle(event: KeyboardEvent) {
     const name = keyName(event);
-    if (name === "Ctrl+S" || runsCell(event)) return;
-    event.stopPropagation();
+    if (isForNotebook(event)) return;
     const target = event.target as HTMLElement;
     if (name === "Escape" && !event.isComposing) this.dismiss();
     if (target.matches("input, textarea, select") || target.closest("[role=dialog]")) return;

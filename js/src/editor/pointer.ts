@@ -1,6 +1,6 @@
 /** Mouse, pen and touch. A gesture is drawn here as it happens, and sent once when it ends. */
 
-import { set } from "../dom/build";
+import { rootOf, set } from "../dom/build";
 import type { Canvas } from "./canvas";
 import { edgeKey, type Kind, type Part, type Point } from "./protocol";
 
@@ -167,7 +167,7 @@ export class Pointer {
     const { canvas } = this;
     const finish = (event: PointerEvent) => {
       const inside = canvas.element.contains(
-        document.elementFromPoint(event.clientX, event.clientY),
+        rootOf(canvas.element).elementFromPoint(event.clientX, event.clientY),
       );
       canvas.finishLink(inside ? this.linkEnd(event) : undefined);
     };

@@ -1,6 +1,6 @@
 /** The graph as text, in step with the drawing both ways. */
 
-import { fill, html, set } from "../dom/build";
+import { fill, html, rootOf, set } from "../dom/build";
 import { runsCell } from "../dom/controls";
 import { uniqueId } from "../kernel/connection";
 import type { Canvas } from "./canvas";
@@ -76,7 +76,7 @@ export class TextPanel {
     const scene = this.canvas.store.model.get("_scene");
     if (this.element.hidden || scene === this.scene) return;
     const following = !this.timer && !this.unanswered && !this.mistaken;
-    if (following || document.activeElement === this.area) this.scene = scene;
+    if (following || rootOf(this.area).activeElement === this.area) this.scene = scene;
     if (following) this.show(this.format);
   }
 

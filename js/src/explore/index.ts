@@ -2,7 +2,7 @@
 import type { RenderProps } from "@anywidget/types";
 import { renderResults } from "../chart/results";
 import { type Child, fill, h, html } from "../dom/build";
-import { choice, keepKeys, menu } from "../dom/controls";
+import { choice, menu } from "../dom/controls";
 import { type Connection, GONE } from "../kernel/connection";
 import { liveWidget } from "../kernel/widget";
 import "./explore.css";
@@ -77,7 +77,7 @@ function render(connection: Connection, props: RenderProps): void {
       el,
       h(
         "div",
-        { class: "cqnb-explore tex2jax_ignore mathjax_ignore", onkeydown: keepKeys },
+        { class: "cqnb-explore tex2jax_ignore mathjax_ignore" },
         question && h("div", { class: "cqnb-explore-kicker" }, "Predict, then try"),
         question && h("div", { class: "cqnb-explore-question" }, question),
         h("div", { class: "cqnb-explore-controls" }, ...model.get("controls").flatMap(row)),

@@ -28,7 +28,10 @@ export class Connection {
   private pictureTimer = 0;
 
   constructor(private readonly model: AnyModel) {
-    model.on("msg:custom", (reply) => this.settle(reply.id, reply));
+    model.on("msg:custom", async (reply) => {
+      await (await this.inner)?.state_change; // Colab lets a reply overtake it
+      this.settle(reply.id, reply);
+    });
     model.on("change:_working", () => this.collect());
     this.inner = innerModel(model);
     this.inner.then((inner) => inner && this.watch(inner));

@@ -1,6 +1,7 @@
 /** The front end of a `LiveWidget`. */
 
 import type { AnyModel, AnyWidget, RenderProps } from "@anywidget/types";
+import { keepKeys } from "../dom/controls";
 import { Connection } from "./connection";
 import { hasStill, hideStill } from "./stills";
 
@@ -22,6 +23,7 @@ export function liveWidget(start: (connection: Connection, model: AnyModel) => R
         // A widget revived from a notebook's saved state has no kernel. Its picture says so.
         if (signal.aborted || (inner && !inner.comm && hasStill(model))) return;
         hideStill(model, signal);
+        keepKeys(el, signal);
         // The person may be about to save the notebook.
         el.addEventListener("pointerleave", () => connection.pictures(), { signal });
         await render(props);

@@ -27,7 +27,7 @@ def test_a_drawing_and_its_settings_are_one_click_away_after_a_rerun_or_restart(
     editor = EditorPage(opened, opened.output(0))
     editor.add("Z")
     for shown in (editor, bench.editor):
-        expect(shown.button("Edits are not in the cell")).to_be_visible()
+        expect(shown.button("Edits not in the cell")).to_be_visible()
 
     editor.text().fill("X -> Y; Z -> Typed")
     opened.page.keyboard.press("Shift+Enter")

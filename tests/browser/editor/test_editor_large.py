@@ -47,7 +47,6 @@ def test_pasted_dagitty_text_is_legible_and_keeps_its_places_as_it_is_edited(sho
     text.focus()
     paste(editor, dagitty())
     expect(editor.nodes).to_have_count(13)
-    editor.notebook.screenshot("/tmp/ed_d.png", editor.root)
     assert_legible(editor)
     places = editor.notebook.evaluate("dict(editor.dag.positions)")
     editor.press("ArrowLeft")
@@ -67,12 +66,10 @@ def test_fifteen_covariates_pasted_on_the_canvas_are_legible_and_can_be_enlarged
     expect(editor.nodes).to_have_count(17)
     expect(editor.notebook.page.locator(".jp-Notebook .jp-Cell")).to_have_count(2)
     assert_legible(editor)
-    editor.notebook.screenshot("/tmp/ed_e.png", editor.root)
 
     usual = editor.stage.bounding_box()
     editor.button("Enlarge").click()
     editor.notebook.wait_until(lambda: label_size(editor) > 14)
-    editor.notebook.screenshot("/tmp/ed_f.png")
     editor.button("Enlarge").click()
     assert editor.stage.bounding_box()["height"] == usual["height"]
     editor.root.scroll_into_view_if_needed()
