@@ -13,7 +13,7 @@ from cqnb.fitting.predictors import FEW_LEVELS, Pieces
 from cqnb.fitting.selection import TermChooser
 from cqnb.fitting.solver import Solution, TermMatrix, recentre, solve, steadied
 from cqnb.fitting.surface import Surface, with_propensities
-from cqnb.fitting.terms import spans
+from cqnb.fitting.terms import Levels, spans
 from cqnb.fitting.uncertainty import ScoreSpread, deviations, score_spread
 
 SEARCH_CELLS = 1_000_000  # rows times predictors from which the terms are chosen
@@ -21,6 +21,7 @@ CURVES, CURVES_TO_PREDICT = 10, 3  # predictors that get a curve without having 
 ROUNDS = 8
 PROPENSITY_ROUNDS = 3
 LEAST_FOR_PROPENSITY = 100
+CASES_PER_COVARIATE = 20  # with fewer, a plain propensity adds more noise than it removes bias
 
 _PROPENSITIES: WeakValueDictionary[tuple[Link, bytes], Surface] = WeakValueDictionary()
 
@@ -179,5 +180,15 @@ def _propensities(
         inputs = replace(data, values=covariates).explaining(x)
         while name in data.values:
             name += "'"
-        found[name] = learn_propensity(inputs, link, pieces)
+        surface = learn_propensity(inputs, link, pieces)
+        if data.size >= CASES_PER_COVARIATE * len(covariates) or _has_structure(surface):
+            found[name] = surface
     return found
+
+
+def _has_structure(propensity: Surface) -> bool:
+    """Whether it has pooled levels, steps or products, which an outcome's regression may shrink."""
+    return any(
+        term.role == "found" or (isinstance(term.pieces[0], Levels) and term.width > FEW_LEVELS)
+        for term in propensity.terms[1:]
+    )

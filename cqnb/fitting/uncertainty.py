@@ -1,5 +1,6 @@
 """Draws of the coefficients whose spread holds under unequal noise, weights and clusters."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,11 @@ from scipy.sparse import csr_array
 from cqnb.arrays import Floats
 from cqnb.fitting.links import Link
 from cqnb.fitting.solver import Solution, row_variances, steadied, weighted_gram
+from cqnb.fitting.terms import spans
 
 MOST_CLUSTERS = 1000  # more are merged, which keeps the sum of their scores' variances
 LEAST_FREEDOM = 3.0
+SCALE_COST, FOUND_COST = 3.0, 10.0  # in degrees of freedom; a term is found at a chi-square near 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,20 @@ def score_spread(solution: Solution, contrast: Floats) -> ScoreSpread:
         influences.append((direction @ chunk) ** 2 * (expected + seen) / counts)
         leverages.append(leverage)
     freedom = _freedom(np.concatenate(influences), np.concatenate(leverages), data.counts)
+    covariance = prior + (covariance - prior) * _price_of_choosing(solution)
     return ScoreSpread(covariance, no_clusters, freedom)
+
+
+def _price_of_choosing(solution: Solution) -> float:
+    """The factor on variances for terms and scales that were chosen to fit these very residuals."""
+    groups: dict[object, float] = defaultdict(float)
+    freedom = solution.freedom
+    for term, span in zip(solution.terms, spans(solution.terms), strict=True):
+        if term.role == "pooled":
+            groups[term.group or term] += freedom[span].sum()
+    found = sum(term.role == "found" for term in solution.terms)
+    spent = SCALE_COST * sum(min(used, 2) for used in groups.values()) + FOUND_COST * found
+    return 1 + min(spent / max(solution.data.size - freedom.sum(), 1), 0.2)
 
 
 def _scarcity(link: Link, variances: Floats) -> Floats | float:
