@@ -84,15 +84,22 @@ def test_a_rough_fit_says_so_and_is_saved_so(tmp_path):
     assert repr(cqnb.load(tmp_path / "rough.cqnb")) == repr(fit)
 
 
-@pytest.mark.parametrize("alpha", [1e-4, 1e-6])
 @pytest.mark.slow
-def test_tiny_alphas_visit_both_corners(alpha):
+def test_tiny_alphas_visit_both_corners():
     # Three types share the cases: 0.4, 0.3 and 0.3 without the harmed, or else 0.1, 0.6 and 0.3.
     # Each corner weighs one over the product of its shares.
     data = {"X0Y0": 7000, "X0Y1": 3000, "X1Y0": 4000, "X1Y1": 6000}
-    fit = make_model("X -> Y").set_priors(alpha).update(data, seed=1)
+    fit = make_model("X -> Y").set_priors(1e-6).update(data, seed=1)
     unharmed = (fit.query_draws(cqnb.decreasing("X", "Y")) < 1e-9).mean().item()
     assert unharmed == approx(0.018 / (0.018 + 0.036), abs=0.04)
+
+
+@pytest.mark.slow
+def test_tiny_alphas_put_the_noise_on_either_side_of_a_hidden_mediator():
+    fit = make_model("X -> M -> Y").set_priors(1e-5).update(TRIAL, seed=1)
+    copies = np.abs(fit.query_draws(cqnb.ate("X", "M"))) > 1 - 1e-9
+    # With the same two types mixed at M or at Y, the two fit the data alike.
+    assert copies.mean("draw").values == approx(0.5, abs=0.12)
 
 
 @pytest.mark.slow

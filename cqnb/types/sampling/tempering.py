@@ -20,7 +20,7 @@ from cqnb.types.sampling.walk import Walk, due
 
 _MILD_ALPHA = 0.3  # no alpha is smaller at the top of the ladder
 _DEEP = -40.0  # the log of a share that is lost in rounding
-_LEVEL = 3e-5  # seconds of bookkeeping for one level in one round
+_LEVEL = 8e-5  # seconds of bookkeeping for one level in one round
 _FIRST_LEVELS, _MAX_LEVELS = 17, 80
 _REJECTIONS = 0.45  # the share of trades that neighbouring levels should refuse
 
@@ -36,7 +36,7 @@ class Ladder:
         """A ladder whose trades are all about equally likely, and its states after a warm-up."""
         places = np.linspace(0, 2, _FIRST_LEVELS)
         states = np.stack([logs] * len(places))
-        for rounds in (20, 40, 80):
+        for rounds in (20, 20, 40, 80):
             ladder = cls([_level(walk, place) for place in places])
             rejected = ladder._warm_up(states, rounds, runner)
             barrier = np.cumsum([0, *(rejected + 1e-3)])
@@ -85,7 +85,29 @@ class Ladder:
             walk.advance(logs, 1, rng)
             for walk, logs in zip(self.walks[1:], states[1:], strict=True)
         ]
+        if self._alphas.min() < _MILD_ALPHA:
+            self._redraw_slight_shares(states, rng)
         return moved[-1]
+
+    def _redraw_slight_shares(self, states: Floats, rng: np.random.Generator) -> None:
+        """Draw from the prior the shares that are too slight for the data to notice.
+
+        Trajectories would take long to do so. A share counts relative to its set's largest.
+        """
+        part, alphas = self.walks[-1].part, self._alphas
+        firsts, sizes = part.target.density.sets[:-1], np.diff(part.target.density.sets)
+
+        def log_totals(logs: Floats) -> Floats:
+            return np.logaddexp.reduceat(logs, firsts, axis=1).repeat(sizes, axis=1)
+
+        old = states - np.maximum.reduceat(states, firsts, axis=1).repeat(sizes, axis=1)
+        slight = -3 - np.log(1 + part.cases.size)
+        new = np.where(old < slight, slight - rng.standard_exponential(old.shape) / alphas, old)
+        proposed = new - log_totals(new)
+        fits = [part.log_likelihoods(np.exp(logs)) for logs in (proposed, states)]
+        gain = self._heats * (fits[0] - fits[1])
+        gain -= (alphas * (log_totals(new) - log_totals(old))).sum(axis=1)
+        np.copyto(states, proposed, where=(gain > -rng.standard_exponential(gain.shape))[:, None])
 
     def _trade(self, states: Floats, first: int, rng: np.random.Generator) -> Floats:
         """Offer trades to every other pair of levels, and return their chances of refusing.
