@@ -142,8 +142,10 @@ def _from_object(source: Any) -> Graph:
             return from_text(source.source)
         case "pygraphviz" | "pydot":
             return from_text(source.to_string())
-        case "dowhy":  # a model holds a CausalGraph, which holds a DiGraph
-            return _from_object(source._graph if hasattr(source, "_graph") else source.graph)
+        case "dowhy":  # a model holds a CausalGraph, which has no public way to its DiGraph
+            for name in ("_graph", "graph"):
+                if hasattr(source, name):
+                    return _from_object(getattr(source, name))
     raise CqnbError(
         f"A graph is made from text such as 'X -> Y', a file's path or a graph of networkx, "
         f"Graphviz, DoWhy or pgmpy, not {type(source).__name__}. For pairs, see DAG.from_edges."
