@@ -17,9 +17,9 @@ from cqnb.types.data.study import Study, likelihood, refuse_impossible, stacked
 from cqnb.types.parameters.specification import Specification
 from cqnb.types.sampling.convergence import check
 from cqnb.types.sampling.lanes import LANES
-from cqnb.types.sampling.part import Part
+from cqnb.types.sampling.part import PosteriorPart
 from cqnb.types.sampling.runner import OutOfTime, Runner
-from cqnb.types.sampling.sampler import Sample, sample
+from cqnb.types.sampling.sampler import Chains, sample
 from cqnb.types.sampling.startup import load_kernels
 from cqnb.types.sampling.target import Target, check_size
 from cqnb.types.sampling.verdict import FAILED, MAX_RHAT, MIN_ESS, Convergence
@@ -75,12 +75,12 @@ def update(
     target = Target.of(model, factors, informative.values)
     weights = factors.weights(cases.counts)[:, None].repeat(LANES, axis=1)
 
-    part, length, divergences = Part(target, weights, informative), ceil(draws / LANES), 0
+    part, length, divergences = PosteriorPart(target, weights, informative), ceil(draws / LANES), 0
     load_kernels()
     with reporting(progress, "Sampling") as report:
         runner = Runner(budget, report, rng)
         if not len(target.active):  # the posterior is the prior, and its draws are independent
-            found = Sample(np.empty((0, length, LANES)), Convergence(1, length * LANES))
+            found = Chains(np.empty((0, length, LANES)), Convergence(1, length * LANES))
         elif sampler == "fast":
             found = sample(part, length, runner, patience)
         else:
@@ -105,8 +105,12 @@ def _failure(verdict: Convergence, budget: float) -> str:
 
 
 def _with_pymc(
-    part: Part, studies: tuple[Study, ...], draws: int, runner: Runner, options: dict[str, Any]
-) -> tuple[Sample, int]:
+    part: PosteriorPart,
+    studies: tuple[Study, ...],
+    draws: int,
+    runner: Runner,
+    options: dict[str, Any],
+) -> tuple[Chains, int]:
     """NUTS's draws of the active parameters, and its divergences."""
     from cqnb.types import pymc_model
 
@@ -114,7 +118,7 @@ def _with_pymc(
     built = pymc_model.build(target.model, studies)
     chains = whole("chains", options.pop("chains", 4), minimum=2)
     length, spacing, divergences = ceil(draws / chains), 1, 0
-    found = Sample(np.full((len(target.active), length, chains), np.nan), FAILED)
+    found = Chains(np.full((len(target.active), length, chains), np.nan), FAILED)
     with suppress(OutOfTime):
         while not found.convergence.ok:
             runner.spend(_NUTS_STEP * chains * length * spacing)
@@ -122,7 +126,7 @@ def _with_pymc(
                 built, length, spacing, rng, runner.report, chains=chains, **options
             )
             values = _relabeled(target, part.weights, values[target.active], rng)
-            found, spacing = Sample(values, check(values)), 3 * spacing
+            found, spacing = Chains(values, check(values)), 3 * spacing
     return found, divergences
 
 

@@ -14,7 +14,7 @@ from cqnb import make_model
 from cqnb.types.parameters.dirichlet import log_dirichlet
 from cqnb.types.sampling import runner
 from cqnb.types.sampling.lanes import LANES
-from cqnb.types.sampling.polytopes import Group
+from cqnb.types.sampling.polytopes import NodeGroup
 from cqnb.types.sampling.sweeps import sweep
 
 EFFECT = cqnb.ate("X", "Y")
@@ -35,7 +35,7 @@ def test_sweeps_keep_the_prior_and_the_events(graph, alpha):
     model = make_model(graph).set_priors(alpha).specification
     layout, everything = model.layout, np.arange(model.layout.size)
     top = max(model.nodes, key=lambda node: layout.mechanisms[node].index.size)
-    group, rng = Group(layout, model.alphas, top), np.random.default_rng(0)
+    group, rng = NodeGroup(layout, model.alphas, top), np.random.default_rng(0)
     events = group.events(np.full((1, len(group.columns)), -1))
     before = log_dirichlet(model.alphas, layout.starts, 400 * LANES, rng)
     blocks = before.reshape(layout.size, -1, LANES).transpose(1, 0, 2).copy()

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from cqnb.arrays import Floats
-from cqnb.types.sampling.part import Part
+from cqnb.types.sampling.part import PosteriorPart
 from cqnb.types.sampling.runner import Runner
 from cqnb.types.sampling.walk import Walk
 
@@ -19,7 +19,7 @@ _PARTIES = 4  # of scouts, one for each lane
 _ROUNDS = 6
 
 
-def balanced_alpha(part: Part) -> Floats | None:
+def balanced_alpha(part: PosteriorPart) -> Floats | None:
     """Alphas under which each group's nodes weigh the same, or None where they already do."""
     target, alpha = part.target, part.groups[0].alphas.copy()
     for group in part.groups:

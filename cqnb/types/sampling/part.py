@@ -13,7 +13,7 @@ from cqnb.arrays import Floats, Indices
 from cqnb.tables import MISSING
 from cqnb.types.data.cases import Cases
 from cqnb.types.sampling.hamiltonian import log_likelihoods
-from cqnb.types.sampling.polytopes import Group
+from cqnb.types.sampling.polytopes import NodeGroup
 from cqnb.types.sampling.target import Target
 
 _MAX_TABLE = 2**21  # events times joint types, in a group that is looked at closely
@@ -21,7 +21,7 @@ _RARELY_SEEN = 0.25  # a share of the cases
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class PosteriorPart:
     """A target, the power of each of its factors in each chain, and the cases behind those."""
 
     target: Target
@@ -77,13 +77,13 @@ class Part:
         return replace(self, target=self.target.changed(alpha=alpha))
 
     @cached_property
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[NodeGroup]:
         layout, alphas = self.target.model.layout, np.zeros(self.target.model.layout.size)
         alphas[self.target.active] = self.target.density.alpha
         lower = {other for n in self.target.nodes for other in layout.mechanisms[n].conditions}
-        return [Group(layout, alphas, node) for node in self.target.nodes if node not in lower]
+        return [NodeGroup(layout, alphas, node) for node in self.target.nodes if node not in lower]
 
-    def events(self, group: Group) -> NDArray[np.bool_] | None:
+    def events(self, group: NodeGroup) -> NDArray[np.bool_] | None:
         """The joint types that give each event in the likelihood, unless there are too many."""
         sizes = [group.layout.mechanisms[node].size for node in group.columns]
         if prod(sizes) * len(group.types[group.top]) > _MAX_TABLE:
@@ -91,7 +91,7 @@ class Part:
         rows = self._rows(group.columns)
         return group.events(np.full_like(rows[:1], MISSING) if self.is_censored else rows)
 
-    def fewest_cases(self, group: Group) -> int:
+    def fewest_cases(self, group: NodeGroup) -> int:
         """The number of cases that show the whole group, at the rarest values of its inputs."""
         rows = self._rows(group.columns)
         whole = (rows != MISSING).all(axis=1)

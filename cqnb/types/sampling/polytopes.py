@@ -17,11 +17,11 @@ from cqnb.arrays import Floats, Indices
 from cqnb.tables import MISSING
 from cqnb.types.circuits.mechanism import ABSENT, Mechanism
 from cqnb.types.parameters.layout import Layout
-from cqnb.types.sampling.sweeps import Polytope
+from cqnb.types.sampling.sweeps import TypePolytope
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class NodeGroup:
     """The node ``top``, and all those on whose types it is conditioned."""
 
     layout: Layout
@@ -80,7 +80,7 @@ class Group:
         ]
         return np.all(agrees, axis=0)
 
-    def polytopes(self, events: NDArray[np.bool_], active: Indices) -> list[Polytope]:
+    def polytopes(self, events: NDArray[np.bool_], active: Indices) -> list[TypePolytope]:
         """For each path, the polytope on which the events keep their probabilities, if any."""
         from scipy.linalg import qr
 
@@ -91,7 +91,7 @@ class Group:
         factors = self.factors(active)
         own = np.unique(self.layout.set_of[active[factors]])
         sets = np.searchsorted(active, self.layout.starts[np.column_stack([own, own + 1])])
-        return [Polytope(factors, sets, *self._system(path, held)) for path in self.paths]
+        return [TypePolytope(factors, sets, *self._system(path, held)) for path in self.paths]
 
     @cached_property
     def _joint_types(self) -> tuple[dict[str, Indices], dict[str, Indices]]:

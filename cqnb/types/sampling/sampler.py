@@ -11,7 +11,7 @@ from cqnb.types.sampling.convergence import check
 from cqnb.types.sampling.corners import balanced_alpha, finds_other_modes
 from cqnb.types.sampling.lanes import LANES
 from cqnb.types.sampling.modes import cover_distant_modes
-from cqnb.types.sampling.part import Part
+from cqnb.types.sampling.part import PosteriorPart
 from cqnb.types.sampling.runner import BRANCHES, OutOfTime, Runner
 from cqnb.types.sampling.tempering import Ladder
 from cqnb.types.sampling.verdict import FAILED, MAX_RHAT, MIN_ESS, Convergence
@@ -28,7 +28,7 @@ _SHARP = 0.03  # a node's prior weight, below which each set of types that fits 
 _MAX_STARTS = 32
 
 
-class Sample(NamedTuple):
+class Chains(NamedTuple):
     """Draws as (parameter, draw, chain). Of ``rough`` nodes, only events were judged."""
 
     draws: Floats
@@ -40,7 +40,7 @@ class Sample(NamedTuple):
         return self.convergence.passes(bool(self.rough))
 
 
-def sample(whole: Part, length: int, runner: Runner, patience: float) -> Sample:
+def sample(whole: PosteriorPart, length: int, runner: Runner, patience: float) -> Chains:
     """Draws of the active parameters, converged unless the budget ran out.
 
     Single shares that would take over ``patience`` seconds to converge are left rough, in those
@@ -52,15 +52,15 @@ def sample(whole: Part, length: int, runner: Runner, patience: float) -> Sample:
     for place, walk in enumerate(walks):
         share = (walk.cost / sum(later.cost for later in walks[place:])) ** 0.5
         deadline = runner.spent + share * (patience - runner.spent)
-        results.append(_Chains(walk, length, runner, deadline).finish())
+        results.append(_Attempts(walk, length, runner, deadline).finish())
         draws[np.searchsorted(whole.target.active, walk.part.target.active)] = results[-1].draws
     rhats, sizes = zip(*(result.convergence for result in results), strict=True)
     rough = tuple(node for result in results for node in result.rough)
     converged = all(result.converged for result in results)
-    return Sample(draws, Convergence(max(rhats), min(sizes)), rough if converged else ())
+    return Chains(draws, Convergence(max(rhats), min(sizes)), rough if converged else ())
 
 
-class _Chains:
+class _Attempts:
     """One part's run. Each attempt makes the same number of draws, further apart than the last."""
 
     def __init__(self, walk: Walk, length: int, runner: Runner, deadline: float) -> None:
@@ -69,9 +69,9 @@ class _Chains:
         self.states: list[Floats] = []
         self.mover: Mover = walk
         self.spacing = 1.0  # rounds from one draw to the next
-        self.latest = Sample(np.full((len(self.part.target.active), length, LANES), np.nan), FAILED)
+        self.latest = Chains(np.full((len(self.part.target.active), length, LANES), np.nan), FAILED)
 
-    def finish(self) -> Sample:
+    def finish(self) -> Chains:
         try:
             logs = warm_up(self.walk, self.runner)
             self.mover, logs = cover_distant_modes(self.walk, logs, self.runner)
@@ -82,7 +82,7 @@ class _Chains:
                 self._temper()
         except OutOfTime:
             if self.latest.converged:  # but other modes were not ruled out
-                return Sample(self.latest.draws, FAILED)
+                return Chains(self.latest.draws, FAILED)
         return self.latest
 
     def _scatter(self) -> None:
@@ -101,7 +101,7 @@ class _Chains:
             wanted = self.length - kept.shape[1]
             new, accepted = self.runner.sample(self.mover, self.states, wanted, self.spacing)
             draws = np.ascontiguousarray(np.concatenate([kept, new], axis=1))
-            self.latest = self._judge(draws) if accepted > _STUCK else Sample(draws, FAILED)
+            self.latest = self._judge(draws) if accepted > _STUCK else Chains(draws, FAILED)
             verdict = self.latest.convergence
             if self.latest.converged or self._needs_tempering(verdict, attempt):
                 break
@@ -121,13 +121,13 @@ class _Chains:
             return True
         return verdict.rhat > _APART and attempt >= (4 if self._may_stay_rough else 1)
 
-    def _judge(self, draws: Floats) -> Sample:
+    def _judge(self, draws: Floats) -> Chains:
         verdict = check(draws)
         if verdict.ok or self._affordable > _LEAST_EFFORT or not self._may_stay_rough:
-            return Sample(draws, verdict)
+            return Chains(draws, verdict)
         if verdict.ess < _FROZEN and len(self.states) == 1:  # they have yet to be scattered
-            return Sample(draws, verdict)
-        return Sample(draws, check(self.part.event_chances(draws)), tuple(self.part.target.nodes))
+            return Chains(draws, verdict)
+        return Chains(draws, check(self.part.event_chances(draws)), tuple(self.part.target.nodes))
 
     @cached_property
     def _may_stay_rough(self) -> bool:

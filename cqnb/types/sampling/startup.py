@@ -9,7 +9,7 @@ from numba.core import event
 from cqnb.types.sampling.convergence import check, effective_size
 from cqnb.types.sampling.hamiltonian import Density, advance, log_likelihoods
 from cqnb.types.sampling.lanes import LANES
-from cqnb.types.sampling.sweeps import Polytope, sweep
+from cqnb.types.sampling.sweeps import TypePolytope, sweep
 
 
 class _Announcer(event.Listener):
@@ -38,7 +38,7 @@ def load_kernels() -> None:
         sets=np.array([0, 2], dtype=np.uint32),
         relabelings=none.reshape(0, 2),
     )
-    sides = Polytope(
+    sides = TypePolytope(
         factors=np.array([[0], [1]], dtype=np.intp),
         sets=np.array([[0, 2]], dtype=np.intp),
         margins=np.empty((0, 2)),

@@ -22,7 +22,7 @@ _TINY = 1e-300
 _EXCHANGES = 0.8  # the share of moves that try to change the basis, where they can
 
 
-class Polytope(NamedTuple):
+class TypePolytope(NamedTuple):
     """Variables are the shares of a group's joint types, and then some margins of those.
 
     Equation ``r`` keeps ``equations[r] @ variables`` in proportion to the variable ``tied[r]``,
@@ -55,7 +55,7 @@ class _Edge(NamedTuple):
 
 
 @kernel
-def sweep(polytope: Polytope, logs: Floats, rng: np.random.Generator) -> None:
+def sweep(polytope: TypePolytope, logs: Floats, rng: np.random.Generator) -> None:
     """Move every variable once, in each chain of the log shares ``logs``."""
     rows, size = polytope.equations.shape
     point = _Point(np.empty(size), np.empty(size), np.empty(size), polytope.shapes)
@@ -74,7 +74,7 @@ def sweep(polytope: Polytope, logs: Floats, rng: np.random.Generator) -> None:
 
 @subroutine
 def _load(
-    polytope: Polytope,
+    polytope: TypePolytope,
     logs: Floats,
     lane: int,
     point: _Point,
@@ -95,7 +95,7 @@ def _load(
 
 
 @subroutine
-def _linearize(polytope: Polytope, value: Floats, system: Floats, levels: Floats) -> None:
+def _linearize(polytope: TypePolytope, value: Floats, system: Floats, levels: Floats) -> None:
     """Set each equation's constant or proportion, and the linear system that changes obey."""
     for row in range(len(system)):
         equation, tied = polytope.equations[row], polytope.tied[row]
@@ -108,7 +108,7 @@ def _linearize(polytope: Polytope, value: Floats, system: Floats, levels: Floats
 
 
 @subroutine
-def _still_hold(polytope: Polytope, value: Floats, levels: Floats) -> bool:
+def _still_hold(polytope: TypePolytope, value: Floats, levels: Floats) -> bool:
     """Whether the equations survived rounding, as they may not where a proportion is tiny."""
     for row, tied in enumerate(polytope.tied):
         wanted = levels[row] * value[tied] if tied >= 0 else levels[row]
@@ -118,7 +118,7 @@ def _still_hold(polytope: Polytope, value: Floats, levels: Floats) -> bool:
 
 
 @subroutine
-def _store(polytope: Polytope, logs: Floats, lane: int, point: _Point, mass: Floats) -> None:
+def _store(polytope: TypePolytope, logs: Floats, lane: int, point: _Point, mass: Floats) -> None:
     """Turn the joint types' shares back into conditional ones."""
     factors = polytope.factors
     for i in range(len(mass)):

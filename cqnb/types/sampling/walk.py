@@ -13,9 +13,9 @@ import numpy as np
 
 from cqnb.arrays import Floats
 from cqnb.types.sampling.lanes import LANES
-from cqnb.types.sampling.part import Part
-from cqnb.types.sampling.polytopes import Group
-from cqnb.types.sampling.sweeps import Polytope, sweep
+from cqnb.types.sampling.part import PosteriorPart
+from cqnb.types.sampling.polytopes import NodeGroup
+from cqnb.types.sampling.sweeps import TypePolytope, sweep
 from cqnb.types.sampling.target import STEP, tuned
 
 QUICK = 1.5e-4  # a round that costs less is not worth improving
@@ -44,16 +44,16 @@ class Mover(Protocol):
 class Walk:
     """Moves on the posterior whose likelihood is raised to the power ``heat``."""
 
-    part: Part
+    part: PosteriorPart
     heat: float = 1
     step: float = STEP
     stretch: float = 1  # the length of trajectories, relative to the usual one
     longest: float = np.inf  # of trajectories, before stretching
     sweeping: float = 1  # the most time for sweeps, relative to that for trajectories
-    polytopes: list[Polytope] = field(default_factory=list)
+    polytopes: list[TypePolytope] = field(default_factory=list)
 
     @classmethod
-    def of(cls, part: Part, heat: float = 1, step: float = STEP) -> Self:
+    def of(cls, part: PosteriorPart, heat: float = 1, step: float = STEP) -> Self:
         """With sweeps of each group for which they do more than a whole trajectory would."""
         walk, least = cls(part, heat, step), part.target.density.alpha.min()
         whole, tiny = walk.cost, least < _LEAST_ALPHA
@@ -137,7 +137,7 @@ def due(rounds: int, draws: Floats | None) -> list[Floats | None]:
     return slots
 
 
-def _polytopes(part: Part, group: Group) -> list[Polytope]:
+def _polytopes(part: PosteriorPart, group: NodeGroup) -> list[TypePolytope]:
     """The group's polytopes, unless they are single points or beyond the sweeps."""
     for node in group.mechanisms:
         alphas = group.alphas[group.parameters(node)]
@@ -149,6 +149,6 @@ def _polytopes(part: Part, group: Group) -> list[Polytope]:
     return found if sum(map(_sweep_cost, found)) < _MAX_SWEEP else []
 
 
-def _sweep_cost(polytope: Polytope) -> float:
+def _sweep_cost(polytope: TypePolytope) -> float:
     rows, columns = polytope.equations.shape
     return _CALL + LANES * columns * (1.5e-7 + 1e-10 * rows**2)
