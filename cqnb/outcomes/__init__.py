@@ -2,11 +2,12 @@
 
 from cqnb.outcomes.attribution import attribution_bounds, response_types
 from cqnb.outcomes.bounds import Bounds, trimming_bounds, worst_case_bounds
-from cqnb.outcomes.designs import Blocked, Complete, Design, Paired, Simple, match_pairs
+from cqnb.outcomes.designs import Blocked, Clustered, Complete, Design, Paired, Simple, match_pairs
 from cqnb.outcomes.difference import Estimate, difference_in_means
 from cqnb.outcomes.distribution import Distribution, randomization_distribution
 from cqnb.outcomes.fisher import RandomizationTest, randomization_test
 from cqnb.outcomes.missing import Attrition, attrition, drop_pairs
+from cqnb.outcomes.several import assign_arms, compare_arms
 from cqnb.outcomes.strata import TwoStage, condition_on, principal_strata, two_stage
 from cqnb.outcomes.table import PotentialOutcomes, from_observed, potential_outcomes
 
@@ -14,6 +15,7 @@ __all__ = [
     "Attrition",
     "Blocked",
     "Bounds",
+    "Clustered",
     "Complete",
     "Design",
     "Distribution",
@@ -23,8 +25,10 @@ __all__ = [
     "RandomizationTest",
     "Simple",
     "TwoStage",
+    "assign_arms",
     "attribution_bounds",
     "attrition",
+    "compare_arms",
     "condition_on",
     "difference_in_means",
     "drop_pairs",

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from cqnb.errors import CqnbError
+from cqnb.outcomes.arms import Compared
 from cqnb.outcomes.designs import Columns
-from cqnb.outcomes.experiment import read_experiment
+from cqnb.outcomes.experiment import read_experiment, require_an_outcome
 from cqnb.outcomes.table import PotentialOutcomes, require_table
-from cqnb.tables import Counts, indicator
+from cqnb.tables import Counts, binary, column
 
 
 def response_types(table: PotentialOutcomes) -> pd.DataFrame:
@@ -36,6 +37,9 @@ def attribution_bounds(
     *,
     blocks: Columns = None,
     pairs: Columns = None,
+    cluster: Columns = None,
+    weights: Hashable | None = None,
+    values: Compared = None,
     counts: Counts = None,
 ) -> pd.DataFrame:
     """Bound the shares helped and hurt by an experiment's two success rates (Tian and Pearl).
@@ -47,8 +51,19 @@ def attribution_bounds(
     >>> attribution_bounds(data, "y", "z").loc["helped"].tolist()
     [0.5, 0.75]
     """
-    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts)
-    control, treated = trial.means(indicator(trial.frame, outcome))
+    trial = read_experiment(
+        data,
+        outcome,
+        treatment,
+        blocks,
+        pairs,
+        counts,
+        cluster=cluster,
+        weights=weights,
+        values=values,
+    )
+    require_an_outcome(trial)
+    control, treated = trial.means(binary(column(trial.frame, outcome)), trial.seen)
     helped = np.array([max(0.0, treated - control), min(treated, 1 - control)])
     with np.errstate(invalid="ignore"):
         bounds = {

@@ -11,6 +11,7 @@ from scipy.special import stdtr, stdtrit
 from cqnb.arrays import Floats, number
 from cqnb.display import Displayed, Summary
 from cqnb.errors import CqnbError
+from cqnb.outcomes.arms import Compared
 from cqnb.outcomes.common import Flags, TooFewError, as_pair, span
 from cqnb.outcomes.designs import Columns
 from cqnb.outcomes.difference import Estimate, estimate
@@ -53,6 +54,9 @@ def worst_case_bounds(
     limits: tuple[float, float] | None = None,
     blocks: Columns = None,
     pairs: Columns = None,
+    cluster: Columns = None,
+    weights: Hashable | None = None,
+    values: Compared = None,
     level: float = 0.95,
     counts: Counts = None,
 ) -> Bounds:
@@ -64,7 +68,17 @@ def worst_case_bounds(
     >>> bounds.low, bounds.high
     (0.5, 1.0)
     """
-    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts, missing=True)
+    trial = read_experiment(
+        data,
+        outcome,
+        treatment,
+        blocks,
+        pairs,
+        counts,
+        cluster=cluster,
+        weights=weights,
+        values=values,
+    )
     return worst_case(trial, limits, level)
 
 
@@ -76,6 +90,9 @@ def trimming_bounds(
     selected: Hashable | None = None,
     blocks: Columns = None,
     pairs: Columns = None,
+    cluster: Columns = None,
+    weights: Hashable | None = None,
+    values: Compared = None,
     level: float = 0.95,
     counts: Counts = None,
 ) -> Bounds:
@@ -90,7 +107,16 @@ def trimming_bounds(
     (2.0, 5.5)
     """
     trial = read_experiment(
-        data, outcome, treatment, blocks, pairs, counts, missing=True, also=[selected]
+        data,
+        outcome,
+        treatment,
+        blocks,
+        pairs,
+        counts,
+        cluster=cluster,
+        weights=weights,
+        values=values,
+        also=[selected],
     )
     if selected is not None:
         chosen = indicator(trial.frame, selected)

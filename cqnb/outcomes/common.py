@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cqnb.display import rounded
 from cqnb.errors import CqnbError
-from cqnb.tables import column, fold, indicator
+from cqnb.tables import column, fold, indicator, label_key
 
 Flags: TypeAlias = NDArray[np.bool_]
 
@@ -34,6 +34,11 @@ def as_pair(name: str, value: Any, meaning: str) -> tuple[Any, Any]:
     if not isinstance(value, tuple | list | np.ndarray) or len(value) != 2:
         raise CqnbError(f"{name} must be a pair, ({meaning}), not {value!r}.")
     return value[0], value[1]
+
+
+def is_usual_control(label: object) -> bool:
+    """Whether an arm's name is 0, "control" or the like."""
+    return label_key(label) == 0 or (fold(label) != "c" and _ARM_NAMES.get(fold(label)) == "0")
 
 
 def is_treated(frame: pd.DataFrame, name: Hashable) -> Flags:

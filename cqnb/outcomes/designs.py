@@ -7,12 +7,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cqnb.arrays import Indices, proportion
 from cqnb.checks import Seed, generator, whole
 from cqnb.errors import CqnbError, LimitError, listing, unknown
 from cqnb.outcomes.common import MAX_UNITS, TooFewError
-from cqnb.outcomes.randomizers import BlockRandomizer, IndependentRandomizer, Randomizer
+from cqnb.outcomes.randomizers import (
+    BlockRandomizer,
+    ClusterRandomizer,
+    IndependentRandomizer,
+    Randomizer,
+)
 from cqnb.outcomes.table import PotentialOutcomes
 from cqnb.tables import Groups, fold, groups, numeric, records, rows
 
@@ -31,13 +37,13 @@ class Design:
         >>> int(Complete(treated=3).assign(10, seed=1).sum())
         3
         """
-        frame = _frame(data)
+        frame = units_of(data)
         z = self.randomizer(frame).draw(1, generator(seed))[0]
         return pd.Series(z.astype(int), frame.index, name="treated")
 
     def probabilities(self, data: Any) -> pd.Series:
         """Each unit's probability of treatment."""
-        frame = _frame(data)
+        frame = units_of(data)
         return pd.Series(self.randomizer(frame).probabilities, frame.index, name="probability")
 
     def count(self, data: Any) -> int:
@@ -46,14 +52,14 @@ class Design:
         >>> Complete().count(8), Simple().count(8)
         (70, 256)
         """
-        randomizer = self.randomizer(_frame(data))
+        randomizer = self.randomizer(units_of(data))
         if (digits := randomizer.log_count / np.log(10)) > _MAX_COUNT_DIGITS:
             raise LimitError(f"There are about 10^{digits:,.0f} assignments: too many to count.")
         return randomizer.count()
 
     def assignments(self, data: Any) -> pd.DataFrame:
         """Every possible assignment: one row each, with a 0/1 column for each unit."""
-        frame = _frame(data)
+        frame = units_of(data)
         randomizer = self.randomizer(frame)
         if randomizer.log_count > np.log(_MAX_LISTED_CELLS / len(frame)):
             raise LimitError(
@@ -67,12 +73,21 @@ class Design:
         """The rule applied to these units."""
         raise NotImplementedError
 
+    @property
+    def columns(self) -> list[Hashable]:
+        """The columns that the rule reads."""
+        return []
+
 
 @dataclass(frozen=True)
 class Simple(Design):
     """A coin for each unit. ``probability`` is a number, or a column with one for each unit."""
 
     probability: float | str = 0.5
+
+    @property
+    def columns(self) -> list[Hashable]:
+        return [self.probability] if isinstance(self.probability, str) else []
 
     def randomizer(self, frame: pd.DataFrame) -> IndependentRandomizer:
         if not isinstance(self.probability, str):
@@ -112,6 +127,10 @@ class Blocked(Design):
     def randomizer(self, frame: pd.DataFrame) -> BlockRandomizer:
         return _within_blocks(groups(frame, self.blocks), self.treated, self.share)
 
+    @property
+    def columns(self) -> list[Hashable]:
+        return listed(self.blocks)
+
 
 @dataclass(frozen=True)
 class Paired(Design):
@@ -122,6 +141,35 @@ class Paired(Design):
     def randomizer(self, frame: pd.DataFrame) -> BlockRandomizer:
         return _within_blocks(blocks_of(frame, pairs=self.pairs), 1, None)
 
+    @property
+    def columns(self) -> list[Hashable]:
+        return listed(self.pairs)
+
+
+@dataclass(frozen=True)
+class Clustered(Design):
+    """Assign whole clusters by another ``design``, whose numbers then count clusters.
+
+    >>> Clustered("village", Complete(treated=1)).count({"village": list("aabbbc")})
+    3
+    """
+
+    cluster: Columns
+    design: Design = Complete()
+
+    def __post_init__(self) -> None:
+        _require_design(self.design)
+
+    def randomizer(self, frame: pd.DataFrame) -> ClusterRandomizer:
+        clusters = groups(frame, self.cluster)
+        shared = {f"value of {name!r}": groups(frame, name).codes for name in self.design.columns}
+        first = first_rows(clusters, shared)
+        return ClusterRandomizer(clusters.codes, self.design.randomizer(frame.iloc[first]))
+
+    @property
+    def columns(self) -> list[Hashable]:
+        return [*listed(self.cluster), *self.design.columns]
+
 
 def match_pairs(data: Any, on: Hashable) -> pd.Series:
     """Number the pairs, from 1, that make the total gap in the column ``on`` smallest.
@@ -129,7 +177,7 @@ def match_pairs(data: Any, on: Hashable) -> pd.Series:
     >>> match_pairs({"age": [60, 21, 25, 58]}, "age").tolist()
     [2, 1, 1, 2]
     """
-    frame = _frame(data)
+    frame = units_of(data)
     if len(frame) % 2:
         raise CqnbError(f"{len(frame):,} units cannot be paired. Leave one out, or use Blocked.")
     ranks = numeric(frame, on).argsort(kind="stable").argsort()
@@ -138,15 +186,12 @@ def match_pairs(data: Any, on: Hashable) -> pd.Series:
 
 def randomizer_of(design: object, frame: pd.DataFrame) -> Randomizer:
     """Apply a design to units, refusing anything that is not a design."""
-    if not isinstance(design, Design):
-        raise CqnbError(
-            f"design must be Simple(), Complete(), Blocked(column) or Paired(column), "
-            f"not {design!r}."
-        )
-    return design.randomizer(frame)
+    return _require_design(design).randomizer(frame)
 
 
-def blocks_of(frame: pd.DataFrame, blocks: Columns = None, pairs: Columns = None) -> Groups:
+def blocks_of(
+    frame: pd.DataFrame, blocks: Columns = None, pairs: Columns = None, cluster: Columns = None
+) -> Groups:
     """The blocks or the pairs; with neither, one block that holds every unit."""
     if pairs is None:
         everyone = Groups(np.zeros(len(frame), np.intp), pd.Index([None]))
@@ -154,12 +199,40 @@ def blocks_of(frame: pd.DataFrame, blocks: Columns = None, pairs: Columns = None
     if blocks is not None:
         raise CqnbError("Give blocks= or pairs=, not both. For pairs within blocks, list both.")
     found = groups(frame, pairs)
-    if (odd := np.bincount(found.codes) != 2).any():
+    if cluster is not None:
+        first = first_rows(groups(frame, cluster), {"pair": found.codes})
+        if (odd := np.bincount(found.codes[first]) != 2).any():
+            raise CqnbError(
+                f"Each pair needs two clusters, which is not so for {named(found.labels[odd])}. "
+                "For larger groups, use blocks."
+            )
+    elif (odd := np.bincount(found.codes) != 2).any():
         raise CqnbError(
             f"Each pair needs two rows, which is not so for {named(found.labels[odd])}. Keep the "
             "rows of units that dropped out, with a blank outcome; for larger groups, use blocks."
         )
     return found
+
+
+def first_rows(clusters: Groups, shared: Mapping[str, NDArray[Any]]) -> Indices:
+    """Each cluster's first row, refusing a cluster whose rows differ in something ``shared``."""
+    first = np.unique(clusters.codes, return_index=True)[1]
+    for name, values in shared.items():
+        if (differs := values != values[first][clusters.codes]).any():
+            raise CqnbError(
+                f"Cluster {named(clusters.labels[np.unique(clusters.codes[differs])])} has more "
+                f"than one {name}, but a cluster is assigned as a whole. If labels repeat between "
+                "places, list both columns as the cluster. If units were assigned singly within "
+                "these groups, they are blocks."
+            )
+    return first
+
+
+def listed(names: Columns) -> list[Hashable]:
+    """One column, several or none as a list."""
+    if isinstance(names, list | tuple | pd.Index):
+        return list(names)
+    return [] if names is None else [names]
 
 
 def named(labels: pd.Index) -> str:
@@ -169,7 +242,7 @@ def named(labels: pd.Index) -> str:
 
 def require_both_arms(blocks: Groups, treated: Indices) -> None:
     """Refuse blocks in which nobody, or everybody, is treated."""
-    sizes = np.bincount(blocks.codes)
+    sizes = np.bincount(blocks.codes, minlength=len(treated))
     for empty, arm in ((treated <= 0, "treated"), (treated >= sizes, "untreated")):
         if empty.any() and len(sizes) == 1:
             raise TooFewError(
@@ -181,6 +254,15 @@ def require_both_arms(blocks: Groups, treated: Indices) -> None:
                 f"There is no {arm} unit in block {named(blocks.labels[empty])}. "
                 "Each block needs both arms: merge it with a similar block, or leave it out."
             )
+
+
+def _require_design(design: object) -> Design:
+    if not isinstance(design, Design):
+        raise CqnbError(
+            "design must be Simple(), Complete(), Blocked(column), Paired(column) or "
+            f"Clustered(column), not {design!r}."
+        )
+    return design
 
 
 def _within_blocks(blocks: Groups, treated: Any, share: float | None) -> BlockRandomizer:
@@ -215,7 +297,8 @@ def _by_block(treated: dict[Any, Any], labels: pd.Index) -> Indices:
     return numbers
 
 
-def _frame(data: Any) -> pd.DataFrame:
+def units_of(data: Any) -> pd.DataFrame:
+    """A table, potential outcomes or a number of units as a row for each unit."""
     if isinstance(data, PotentialOutcomes):
         return data.covariates
     if isinstance(data, Real):

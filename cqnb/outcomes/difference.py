@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,12 @@ from scipy.special import stdtr, stdtrit
 
 from cqnb.arrays import Floats, proportion
 from cqnb.display import Displayed, Summary, rounded
-from cqnb.outcomes.common import TooFewError, span
+from cqnb.outcomes.adjusted import adjusted_difference
+from cqnb.outcomes.arms import Compared
+from cqnb.outcomes.common import Flags, TooFewError, span
 from cqnb.outcomes.designs import Columns
-from cqnb.outcomes.experiment import Experiment, read_experiment
+from cqnb.outcomes.experiment import Experiment, read_experiment, require_an_outcome
+from cqnb.outcomes.neyman import contrast
 from cqnb.tables import Counts
 
 
@@ -30,6 +33,8 @@ class Estimate(Displayed):
     n_treated: int
     n_control: int
     design: str
+    n_missing: int = 0
+    adjusted: bool = False
 
     def to_frame(self) -> pd.DataFrame:
         """The result as one tidy row."""
@@ -44,15 +49,13 @@ class Estimate(Displayed):
             "Units": f"{self.n_treated:,} treated, {self.n_control:,} untreated",
             "Design": self.design,
         }
-        return Summary("Difference in means", facts)
-
-
-class Contrast(NamedTuple):
-    """For each assignment of a batch: the estimate, its standard error and degrees of freedom."""
-
-    estimate: Floats
-    se: Floats
-    df: Floats
+        if self.n_missing:
+            facts["Missing outcomes"] = (
+                f"{self.n_missing:,} more, taken to be missing at random; attrition(...) bounds "
+                "the effect without that"
+            )
+        adjustment = ", adjusted for covariates" if self.adjusted else ""
+        return Summary(f"Difference in means{adjustment}", facts)
 
 
 def difference_in_means(
@@ -62,30 +65,46 @@ def difference_in_means(
     *,
     blocks: Columns = None,
     pairs: Columns = None,
+    cluster: Columns = None,
+    weights: Hashable | None = None,
+    values: Compared = None,
+    covariates: Columns = None,
     level: float = 0.95,
     counts: Counts = None,
 ) -> Estimate:
-    """Estimate the average effect. Name the ``blocks`` or ``pairs`` that assignment used.
+    """Estimate the average effect. Name the ``blocks``, ``pairs`` or ``cluster`` of assignment.
+
+    ``values`` are the control and the treated arm, if the column does not make that plain.
+    ``covariates`` are adjusted for as by Lin (2013), and ``weights`` are survey weights. Blank
+    outcomes are taken to be missing at random, given the arm, the block and the covariates.
 
     >>> data = {"y": [5, 7, 9, 1, 2, 3], "z": [1, 1, 1, 0, 0, 0]}
     >>> result = difference_in_means(data, "y", "z")
     >>> result.estimate, round(result.se, 3)
     (5.0, 1.291)
     """
-    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts)
+    trial = read_experiment(
+        data,
+        outcome,
+        treatment,
+        blocks,
+        pairs,
+        counts,
+        cluster=cluster,
+        weights=weights,
+        values=values,
+        covariates=covariates,
+    )
+    require_an_outcome(trial)
     return estimate(trial, trial.y, level)
 
 
 def estimate(trial: Experiment, values: Floats, level: float) -> Estimate:
     """The trial's difference in means of ``values``."""
     level = proportion("level", level)
-    cells, centered = 2 * trial.blocks.codes + trial.z, values - values[0]
-    counts = np.bincount(cells)
-    means = np.bincount(cells, centered) / counts
-    squares = np.bincount(cells, (centered - means[cells]) ** 2)
-    found = contrast(*np.reshape([counts, means, squares], (3, 1, -1, 2)))
-    difference, se, df = (float(part[0]) for part in found)
-    treated, control = int(trial.z.sum()), int((~trial.z).sum())
+    seen = ~np.isnan(values)
+    difference, se, df = _difference(trial, values, seen)
+    treated, control = int((trial.z & seen).sum()), int((~trial.z & seen).sum())
     if np.isnan(se):
         raise TooFewError(
             f"A standard error needs two units in each arm, but {treated:,} are treated and "
@@ -94,40 +113,20 @@ def estimate(trial: Experiment, values: Floats, level: float) -> Estimate:
     margin = float(stdtrit(df, (1 + level) / 2)) * se
     p_value = float(2 * stdtr(df, -abs(difference) / se)) if se else float(difference == 0)
     low, high = difference - margin, difference + margin
-    return Estimate(difference, se, low, high, p_value, df, level, treated, control, trial.design)
+    facts = treated, control, trial.design, int((~seen).sum()), trial.covariates.shape[1] > 0
+    return Estimate(difference, se, low, high, p_value, df, level, *facts)
 
 
-@np.errstate(divide="ignore", invalid="ignore")
-def contrast(counts: Floats, means: Floats, squares: Floats) -> Contrast:
-    """Average the blocks' differences in means by size. The axes are assignment, block and arm.
-
-    ``squares`` are sums of squared deviations. Blocks with two units in each arm get Neyman's
-    variance. The others have none of their own and get it from the spread between them.
-    Degrees of freedom are Satterthwaite's.
-    """
-    batch, sizes = len(counts), counts[0].sum(axis=1)
-    shares = sizes / sizes.sum()
-    effects = means[..., 1] - means[..., 0]
-    small = (counts < 2).any(axis=(0, 2)) & (len(sizes) > 1)
-    if small.sum() == 1:  # one small block has no peers, so compare all the blocks
-        small[:] = True
-    freedom = counts[:, ~small] - 1
-    parts = shares[~small, None] ** 2 * squares[:, ~small] / (freedom * (freedom + 1))
-    parts, freedom = parts.reshape(batch, -1), freedom.reshape(batch, -1)
-    if small.any():
-        between = shares[small].sum() ** 2 * _between_blocks(effects[:, small], sizes[small])
-        parts = np.column_stack([parts, between])
-        freedom = np.column_stack([freedom, np.full(batch, small.sum() - 1)])
-    variance = parts.sum(axis=1)
-    df = 1 / ((parts / variance[:, None]) ** 2 / freedom).sum(axis=1)
-    df = np.where(variance == 0, freedom.sum(axis=1), df)
-    return Contrast(effects @ shares, np.sqrt(variance), df)
-
-
-def _between_blocks(effects: Floats, sizes: Floats) -> Floats:
-    """A variance for the size-weighted mean of ``effects`` that is never too small on average."""
-    shares = sizes / sizes.sum()
-    if 2 * sizes.max() < sizes.sum():  # Pashley and Miratrix (2021)
-        weights = shares**2 / (1 - 2 * shares)
-        return (effects - (effects @ shares)[:, None]) ** 2 @ weights / (1 + weights.sum())
-    return len(sizes) * np.var(effects * shares, axis=1, ddof=1)  # Imai, King and Nall (2009)
+def _difference(trial: Experiment, values: Floats, seen: Flags) -> tuple[float, float, float]:
+    """By the blocks' means and variances where they suffice, and otherwise by regression."""
+    cells = (2 * trial.blocks.codes + trial.z)[seen]
+    counts = np.bincount(cells, minlength=2 * len(trial.block_shares))
+    is_plain = trial.clusters is None and not trial.is_weighted and not trial.covariates.size
+    if not (is_plain and counts.all()):
+        return adjusted_difference(trial, values)
+    centered = values[seen] - values[seen][0]
+    means = np.bincount(cells, centered) / counts
+    squares = np.bincount(cells, (centered - means[cells]) ** 2)
+    by_block = np.reshape([counts, means, squares], (3, 1, -1, 2))
+    difference, se, df = contrast(by_block[0], by_block[1], by_block[2], trial.block_shares)
+    return float(difference[0]), float(se[0]), float(df[0])

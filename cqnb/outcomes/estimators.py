@@ -13,8 +13,8 @@ import pandas as pd
 from cqnb.arrays import Floats
 from cqnb.errors import CqnbError
 from cqnb.outcomes.common import Flags
-from cqnb.outcomes.difference import contrast
-from cqnb.outcomes.randomizers import Randomizer
+from cqnb.outcomes.neyman import contrast
+from cqnb.outcomes.randomizers import ClusterRandomizer, Randomizer
 
 Batched: TypeAlias = Callable[[Flags], Floats]
 
@@ -91,6 +91,12 @@ def _studentized(y: Floats, randomizer: Randomizer) -> Batched:
     """The estimate over its standard error, under a null that makes both rows of ``y`` alike."""
     from scipy.sparse import csr_array
 
+    blank = np.isnan(y[0])
+    if blank.any() or isinstance(randomizer, ClusterRandomizer):
+        y = np.where(blank, 0, y - np.nanmean(y[0]))  # each unit's influence on a mean
+    if isinstance(randomizer, ClusterRandomizer):
+        by_cluster = _studentized(np.bincount(randomizer.clusters, y[0])[None], randomizer.whole)
+        return lambda z: by_cluster(z[:, randomizer.first])
     codes = randomizer.codes
     centered = y[0] - y[0, np.unique(codes, return_index=True)[1]][codes]
     powers = np.arange(3)[:, None]
@@ -103,7 +109,7 @@ def _studentized(y: Floats, randomizer: Randomizer) -> Batched:
         counts, sums, squares = np.moveaxis(np.stack([totals - treated, treated], axis=-1), 2, 0)
         squares = squares - sums**2 / counts
         squares[squares < 1e-13 * totals[:, 2:]] = 0  # only rounding error is left
-        estimate, se, _ = contrast(counts, sums / counts, squares)
+        estimate, se, _ = contrast(counts, sums / counts, squares, totals[:, 0] / len(codes))
         return np.where((estimate == 0) & (se == 0), 0, estimate / se)
 
     return statistics

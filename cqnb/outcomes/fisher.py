@@ -11,11 +11,12 @@ from cqnb.arrays import Floats, number
 from cqnb.checks import Seed, one_of
 from cqnb.display import Displayed, Summary, rounded
 from cqnb.errors import CqnbError
+from cqnb.outcomes.arms import Compared
 from cqnb.outcomes.common import Flags, TooFewError
 from cqnb.outcomes.designs import Columns, Design, randomizer_of
 from cqnb.outcomes.distribution import assignments_used
 from cqnb.outcomes.estimators import STATISTICS
-from cqnb.outcomes.experiment import Experiment, read_experiment
+from cqnb.outcomes.experiment import Experiment, read_experiment, require_an_outcome
 from cqnb.outcomes.replay import Estimator, prepare
 from cqnb.outcomes.table import PotentialOutcomes
 from cqnb.tables import Counts, column
@@ -60,6 +61,10 @@ def randomization_test(
     *,
     blocks: Columns = None,
     pairs: Columns = None,
+    cluster: Columns = None,
+    weights: Hashable | None = None,
+    values: Compared = None,
+    covariates: Columns = None,
     design: Design | None = None,
     effect: float = 0.0,
     statistic: Estimator = "difference_in_means",
@@ -72,8 +77,9 @@ def randomization_test(
 ) -> RandomizationTest:
     """Test that every unit's effect equals ``effect``, by running the assignment again.
 
-    Reassignment keeps the number treated in each of the ``blocks`` or ``pairs``, unless a
-    ``design`` says otherwise. The statistic sees outcomes with the assumed effect taken out.
+    Reassignment moves each ``cluster`` as a whole, and keeps the number treated in each of the
+    ``blocks`` or ``pairs``, unless a ``design`` says otherwise. The statistic sees outcomes with
+    the assumed effect taken out: net of any ``covariates``, and times any ``weights``.
     "two-sided" counts statistics at least as far from zero; "doubled" is twice the smaller tail.
 
     >>> data = {"y": [5, 7, 9, 1, 2, 3], "z": [1, 1, 1, 0, 0, 0]}
@@ -81,16 +87,31 @@ def randomization_test(
     0.1
     """
     alternative = one_of("alternative", str(alternative).replace("_", "-"), _ALTERNATIVES)
-    if design is not None and (blocks is not None or pairs is not None):
-        raise CqnbError("Give design=, or blocks= or pairs=, not both.")
-    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts)
+    if design is not None and any(each is not None for each in (blocks, pairs, cluster)):
+        raise CqnbError("Give design=, or blocks=, pairs= or cluster=, not both.")
+    trial = read_experiment(
+        data,
+        outcome,
+        treatment,
+        blocks,
+        pairs,
+        counts,
+        cluster=cluster,
+        weights=weights,
+        values=values,
+        covariates=covariates,
+        also=design.columns if isinstance(design, Design) else (),
+    )
+    require_an_outcome(trial)
     randomizer = trial.blocks if design is None else randomizer_of(design, trial.frame)
     if not randomizer.allows(trial.z):
         raise CqnbError(
             f"{design!r} cannot have produced column {treatment!r}: the numbers treated differ. "
-            "Use blocks= or pairs= instead, which take those numbers from the data."
+            "Use blocks=, pairs= or cluster= instead, which take those numbers from the data."
         )
     y = _untreated_outcomes(trial, effect := number("effect", effect))
+    if trial.is_weighted or trial.covariates.size:
+        y = _weighted_residuals(trial, y)
     outcome, treatment = (column(trial.frame, name).name for name in (outcome, treatment))
     null = PotentialOutcomes(trial.frame, y, y, outcome=outcome, treatment=treatment)
     replay = prepare(null, randomizer, statistic, STATISTICS, vectorized=vectorized)
@@ -100,7 +121,7 @@ def randomization_test(
 
     runs = [(results[0], chances) for _, chances, results in replay.run(simulations, seed)]
     values, chances = np.hstack(runs)
-    extreme = _extreme(values, chances, observed, alternative, _precision(y))
+    extreme = _extreme(values, chances, observed, alternative, _precision(y[trial.seen]))
     defined, factor = ~np.isnan(values), 2 if alternative == "doubled" else 1
     if simulations is None:
         share, mcse = chances[extreme].sum() / chances[defined].sum(), 0.0
@@ -118,8 +139,22 @@ def _untreated_outcomes(trial: Experiment, effect: float) -> Floats:
     """Take the effect out, and round so that 0.3 - 0.2 ties with 0.1."""
     if not effect:
         return trial.y
-    scale = max(np.abs(trial.y).max(), abs(effect))
+    scale = max(np.nanmax(np.abs(trial.y)), abs(effect))
     return np.round(trial.y - effect * trial.z, 13 - int(np.log10(scale)))
+
+
+def _weighted_residuals(trial: Experiment, y: Floats) -> Floats:
+    """What a regression on the covariates leaves, times the weights (Rosenbaum 2002).
+
+    Under the null it does not depend on the assignment, so the test stays exact.
+    """
+    weights = trial.survey_weights / trial.survey_weights[trial.seen].mean()
+    terms = np.column_stack([np.ones(len(y)), trial.covariates])
+    root, y = np.sqrt(weights[trial.seen]), y - y[trial.seen][0]
+    slopes = np.linalg.lstsq(terms[trial.seen] * root[:, None], y[trial.seen] * root)[0]
+    residuals = y - terms @ slopes
+    is_rounding = np.abs(residuals) < 1e-12 * np.nanmax(np.abs(y))
+    return weights * np.where(is_rounding, 0, residuals)
 
 
 def _precision(y: Floats) -> float:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from cqnb.display import Displayed, Summary
 from cqnb.errors import CqnbError
+from cqnb.outcomes.arms import Compared
 from cqnb.outcomes.bounds import (
     Bounds,
     has_natural_limits,
-    ratio_estimate,
     require_outcomes,
     trimmed,
     worst_case,
@@ -21,7 +21,6 @@ from cqnb.outcomes.common import TooFewError, span
 from cqnb.outcomes.designs import Columns, named
 from cqnb.outcomes.difference import Estimate, difference_in_means, estimate
 from cqnb.outcomes.experiment import Experiment, read_experiment
-from cqnb.outcomes.randomizers import BlockRandomizer
 from cqnb.tables import Counts, groups, numeric, read_records
 
 
@@ -61,6 +60,9 @@ def attrition(
     limits: tuple[float, float] | None = None,
     blocks: Columns = None,
     pairs: Columns = None,
+    cluster: Columns = None,
+    weights: Hashable | None = None,
+    values: Compared = None,
     level: float = 0.95,
     counts: Counts = None,
 ) -> Attrition:
@@ -72,17 +74,34 @@ def attrition(
     >>> attrition(data, "y", "z").table.low.round(2).to_dict()
     {'Complete cases': 0.67, 'Trimming bounds': 0.5, 'Worst-case bounds': 0.33}
     """
-    trial = read_experiment(data, outcome, treatment, blocks, pairs, counts, missing=True)
+    trial = read_experiment(
+        data,
+        outcome,
+        treatment,
+        blocks,
+        pairs,
+        counts,
+        cluster=cluster,
+        weights=weights,
+        values=values,
+    )
     found = [_point("Complete cases", _complete_cases(trial, level))]
     notes = []
-    if (trial.blocks.sizes == 2).all():
+    if trial.is_paired and cluster is None:
         pairs = blocks if pairs is None else pairs
         if (np.bincount(trial.blocks.codes, trial.seen) == 2).sum() < 2:
             notes.append("dropping pairs, which needs two intact pairs")
         else:
             intact = drop_pairs(trial.frame, outcome, pairs, counts=False)
             result = difference_in_means(
-                intact, outcome, treatment, pairs=pairs, level=level, counts=False
+                intact,
+                outcome,
+                treatment,
+                pairs=pairs,
+                weights=weights,
+                values=values,
+                level=level,
+                counts=False,
             )
             found.append(_point("Dropping pairs", result))
     found.append(trimmed(trial, level))
@@ -120,16 +139,9 @@ def drop_pairs(
 
 
 def _complete_cases(trial: Experiment, level: float) -> Estimate:
-    """Compare the units that remain, weighted by their chances of assignment."""
-    seen = require_outcomes(trial)
-    if len(trial.blocks.sizes) == 1:
-        blocks = BlockRandomizer(trial.blocks.codes[seen], np.array([trial.z[seen].sum()]))
-        rest = Experiment(trial.frame[seen], trial.y[seen], trial.z[seen], blocks)
-        return estimate(rest, rest.y, level)
-    means, kept = trial.means(trial.y, trial.seen), trial.means(trial.seen)
-    arm = trial.z.astype(int)
-    influence = (trial.y - np.take(means, arm)) / np.take(kept, arm)
-    return ratio_estimate(trial, means[1] - means[0], influence, level)
+    """Compare the units that remain, as ``difference_in_means`` does."""
+    require_outcomes(trial)
+    return estimate(trial, trial.y, level)
 
 
 def _point(method: str, result: Estimate) -> Bounds:

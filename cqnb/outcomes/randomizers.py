@@ -112,7 +112,46 @@ class BlockRandomizer:
         return np.hstack([part.reshape(size, -1) for part in parts]).take(self._shapes[1], axis=1)
 
 
-Randomizer: TypeAlias = IndependentRandomizer | BlockRandomizer
+@dataclass(frozen=True, eq=False)
+class ClusterRandomizer:
+    """Unit ``i`` gets the arm that ``whole`` gives to its cluster, ``clusters[i]``."""
+
+    clusters: Indices
+    whole: "Randomizer"
+
+    @cached_property
+    def codes(self) -> Indices:
+        return self.whole.codes[self.clusters]
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return self.whole.probabilities[self.clusters]
+
+    @cached_property
+    def first(self) -> Indices:
+        """Each cluster's first unit."""
+        return np.unique(self.clusters, return_index=True)[1]
+
+    @property
+    def log_count(self) -> float:
+        return self.whole.log_count
+
+    def count(self) -> int:
+        return self.whole.count()
+
+    def allows(self, z: Flags) -> bool:
+        return np.array_equal(z[self.first][self.clusters], z) and self.whole.allows(z[self.first])
+
+    def draw(self, size: int, rng: np.random.Generator) -> Flags:
+        return self.whole.draw(size, rng).take(self.clusters, axis=1)
+
+    def listed(self, ranks: Indices) -> tuple[Flags, Floats]:
+        """The assignments with these ranks, and their probabilities."""
+        z, chances = self.whole.listed(ranks)
+        return z.take(self.clusters, axis=1), chances
+
+
+Randomizer: TypeAlias = IndependentRandomizer | BlockRandomizer | ClusterRandomizer
 
 
 def batches(

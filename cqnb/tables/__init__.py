@@ -1,14 +1,15 @@
 """The one reader of tables: columns, kinds, blanks, counts and weights."""
 
-from cqnb.tables.cells import MISSING, binary, indicator, is_blank, numeric, rows
+from cqnb.tables.cells import MISSING, binary, indicator, is_blank, label_key, numeric, rows
 from cqnb.tables.columns import FEW_LEVELS, KINDS, Column, Kind, Level, read_column
 from cqnb.tables.counted import count_rows, read_records, row_of_each_case
 from cqnb.tables.counts import MAX_CASES, Counts, find_counts, read_counts
+from cqnb.tables.covariates import covariate
 from cqnb.tables.frames import as_pandas, is_tally, read_frame, records
 from cqnb.tables.grouping import Groups, groups
 from cqnb.tables.joining import extend_table
 from cqnb.tables.names import column, find_column, fold, match_columns, node_columns
-from cqnb.tables.table import Table, read_table
+from cqnb.tables.table import Table, read_table, read_weights
 
 __all__ = [
     "FEW_LEVELS",
@@ -25,6 +26,7 @@ __all__ = [
     "binary",
     "column",
     "count_rows",
+    "covariate",
     "extend_table",
     "find_column",
     "find_counts",
@@ -33,6 +35,7 @@ __all__ = [
     "indicator",
     "is_blank",
     "is_tally",
+    "label_key",
     "match_columns",
     "node_columns",
     "numeric",
@@ -41,6 +44,7 @@ __all__ = [
     "read_frame",
     "read_records",
     "read_table",
+    "read_weights",
     "records",
     "row_of_each_case",
     "rows",

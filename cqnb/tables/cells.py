@@ -50,6 +50,13 @@ def spelt_number(text: str) -> float:
         return np.nan
 
 
+def label_key(label: object) -> str | float:
+    """A label as it compares between tables: 1, "1.0", True and "yes" agree."""
+    text = fold(label)
+    number = _WORDS.get(text, spelt_number(text))
+    return text if np.isnan(number) else float(number)
+
+
 def parse(values: pd.Series) -> tuple[Floats, NDArray[np.bool_]]:
     """Each cell's number or NaN, and which cells hold other text. Among 0 and 1, yes is 1."""
     if is_numeric(values):

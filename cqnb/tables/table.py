@@ -169,7 +169,7 @@ def read_table(
         columns = {name: column.take(shown) for name, column in columns.items()}
     table = Table(columns, empty=empty, reading=reading)
     if weights is not None:
-        table = replace(table, weights=_read_weights(frame[labels[weights]]))
+        table = replace(table, weights=read_weights(frame[labels[weights]]))
     if cluster is not None:
         codes, groups = grouped(frame[labels[cluster]])
         plain = groups.tolist() if groups.dtype.kind in "iuf" else map(str, groups)
@@ -209,7 +209,8 @@ def _chosen_kinds(kinds: Mapping[str, str] | None, names: Sequence[str]) -> dict
     return chosen
 
 
-def _read_weights(cells: pd.Series) -> Floats:
+def read_weights(cells: pd.Series) -> Floats:
+    """Read survey weights: no blanks, none negative, and not all zero."""
     weights = finite_numbers(cells)
     refuse_blanks(cells, np.isnan(weights))
     if (weights < 0).any():

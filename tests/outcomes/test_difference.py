@@ -81,7 +81,7 @@ def test_constant_outcomes():
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"y": [1, None, 3, 4]}, {}, "attrition"),
+        ({"y": [1, None, 3, None]}, {}, "No treated unit has an outcome"),
         ({"y": [1, "two", 3, 4]}, {}, "'two'"),
         ({"z": [1, 1, 1, 1]}, {}, "no untreated unit"),
         ({"z": [1, 0, 0, 0]}, {}, "two units in each arm"),
