@@ -2,22 +2,8 @@
 
 import pandas as pd
 
-from cqnb.display import card, plain
 from cqnb.errors import listing
-
-
-class NotedTable(pd.DataFrame):
-    """Shows some facts above its rows. They are kept in ``attrs``, which pandas carries along."""
-
-    def _summary(self) -> tuple[str, dict[str, object], pd.DataFrame]:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        title, facts, rows = self._summary()
-        return f"{plain(title, facts)}\n{rows.to_string(index=False)}"
-
-    def _repr_html_(self) -> str:
-        return card(*self._summary())
+from cqnb.tables.noted import NotedTable
 
 
 class Sensitivity(NotedTable):

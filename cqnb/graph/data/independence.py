@@ -1,31 +1,47 @@
 """Tests of a graph's implied independencies against a table."""
 
-from collections.abc import Mapping
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import groupby, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from cqnb.arrays import Floats, Indices, proportion
+from cqnb.arrays import Indices, proportion
 from cqnb.errors import CqnbError, LimitError, listing
+from cqnb.graph.data.contingency import contingency_test
+from cqnb.graph.data.finding import Finding
 from cqnb.graph.reasoning.separators import Independence, implied_independencies
 from cqnb.graph.structure import Graph
-from cqnb.tables import Column, Counts, read_frame, read_table
+from cqnb.multiplicity import holm
+from cqnb.tables import Column, Counts, Table, read_frame, read_table
+from cqnb.tables.noted import NotedTable
+from cqnb.threads import one_blas_thread
 
 MAX_TESTS, MAX_LABELS = 10_000, 100
+MAX_REGRESSED = 200_000  # cases; of more, a regression takes a random sample
+_CASES_FOR_A_STRATUM = 5  # where strata stand beside a regression
 
 
-class _TestResult(NamedTuple):
-    test: str
-    n: int
-    strength: float = np.nan
-    statistic: float = np.nan
-    df: int = 0
-    p_value: float = np.nan
+class IndependenceTests(NotedTable):
+    """A row for each implied independence, under a note of the nodes that had no column."""
+
+    @property
+    def without_column(self) -> list[str]:
+        """The observed nodes that the table lacks, about which nothing was tested."""
+        return self.attrs["without_column"]
+
+    def _summary(self) -> tuple[str, dict[str, object], pd.DataFrame]:
+        facts: dict[str, object] = {}
+        if {"rejected", "p_value"} <= set(self.columns):
+            facts["Rejected"] = f"{self['rejected'].sum():,} of {self['p_value'].count():,} tested"
+        if self.without_column:
+            facts["No column, so taken as latent"] = listing(self.without_column, 50)
+        rows = pd.DataFrame(self).drop(columns=list(Independence._fields), errors="ignore")
+        return "Implied independencies", facts, rows
 
 
+@one_blas_thread()
 def independence_tests(
     graph: Graph,
     data: Any,
@@ -33,7 +49,7 @@ def independence_tests(
     one_per_pair: bool,
     counts: Counts,
     kinds: Mapping[str, str] | None,
-) -> pd.DataFrame:
+) -> IndependenceTests:
     """Test each independence among the nodes that have a column, on its complete rows."""
     alpha = proportion("alpha", alpha)
     table = read_table(data, graph.observed, counts=counts, kinds=kinds)
@@ -44,7 +60,7 @@ def independence_tests(
         )
     table.require_cases()
     columns = {node: _testable(column) for node, column in table.columns.items()}
-    weights = table.row_weights
+    absent = [node for node in graph.observed if node not in columns]
     measured = graph.replace(latent=graph.rank.keys() - columns)
     claims = list(
         islice(implied_independencies(measured, one_per_pair=one_per_pair), MAX_TESTS + 1)
@@ -54,22 +70,16 @@ def independence_tests(
             f"The graph implies over {MAX_TESTS:,} independencies. "
             "Pass one_per_pair=True, or test fewer columns."
         )
-    rows = [(repr(claim), *claim, *_test(claim, columns, weights)) for claim in claims]
-    result = pd.DataFrame(
-        rows, columns=["independence", *Independence._fields, *_TestResult._fields]
+    findings = _findings(claims, Table(columns, table.counts))
+    rows = [(repr(claim), *claim, *findings[claim]) for claim in claims]
+    result = IndependenceTests(
+        rows, columns=["independence", *Independence._fields, *Finding._fields]
     )
     result["given"] = [", ".join(given) for given in result["given"]]
     result["p_adjusted"] = holm(result["p_value"].to_numpy(dtype=float))
     result["rejected"] = result["p_adjusted"] < alpha
-    result.attrs["alpha"] = alpha
+    result.attrs = {"alpha": alpha, "without_column": absent}
     return result
-
-
-def holm(p_values: Floats) -> Floats:
-    """Holm's step-down correction. A test that could not be made (NaN) does not count."""
-    order = np.argsort(p_values)
-    scale = np.isfinite(p_values).sum() - np.arange(len(order))
-    return np.minimum(1, np.maximum.accumulate(p_values[order] * scale))[np.argsort(order)]
 
 
 def _testable(column: Column) -> Column:
@@ -85,87 +95,86 @@ def _testable(column: Column) -> Column:
     return column
 
 
-def _test(claim: Independence, columns: dict[str, Column], weights: Floats) -> _TestResult:
-    used = [columns[node] for node in (claim.x, claim.y, *claim.given)]
-    complete = ~np.any([np.isnan(column.values) for column in used], axis=0)
-    x, y, *given = used if complete.all() else [column.take(complete) for column in used]
-    test = _linear if any(column.kind == "number" for column in used) else _chi_squared
-    return test(x, y, given, weights[complete])
+def _findings(claims: list[Independence], table: Table) -> dict[Independence, Finding]:
+    """Claims with the same conditions and the same complete rows share their regressions."""
+    holed = {name for name, column in table.columns.items() if np.isnan(column.values).any()}
+
+    def setting(claim: Independence) -> tuple[list[str], list[str]]:
+        return sorted(claim.given), sorted(holed & {claim.x, claim.y, *claim.given})
+
+    findings = {}
+    for (given, blanks), group in groupby(sorted(claims, key=setting), setting):
+        alike = list(group)
+        used = {*given, *(node for claim in alike for node in (claim.x, claim.y))}
+        rows = Table({name: table.columns[name] for name in used}, table.counts)
+        if blanks:
+            rows = rows.take(
+                ~np.any([np.isnan(rows.columns[name].values) for name in blanks], axis=0)
+            )
+        findings.update(_test_given(alike, given, rows))
+    return findings
 
 
-def _cross(groups: Indices, column: Column) -> Indices:
-    """Number the combinations of a grouping and a column that occur."""
-    return pd.factorize(groups * len(column.levels) + column.codes)[0]
+def _test_given(
+    claims: list[Independence], given: list[str], table: Table
+) -> dict[Independence, Finding]:
+    if not len(table):
+        return dict.fromkeys(claims, Finding("none", 0))
+    strata, loose = _stratify([table.columns[name] for name in given], table)
+    findings, rest = {}, []
+    for claim in claims:
+        x, y = table.columns[claim.x], table.columns[claim.y]
+        if loose or "number" in (x.kind, y.kind):
+            rest.append(claim)
+        else:
+            findings[claim] = contingency_test(x, y, strata, table.row_counts)
+    return findings | (_regress(rest, given, _cases(table)) if rest else {})
 
 
-def _strata(columns: list[Column], rows: int) -> Indices:
-    strata = np.zeros(rows, dtype=np.intp)
-    for column in columns:
-        strata = _cross(strata, column)
-    return strata
+def _regress(
+    claims: list[Independence], given: list[str], table: Table
+) -> dict[Independence, Finding]:
+    from cqnb.graph.data.conditions import Conditions
+    from cqnb.graph.data.covariance import covariance_test, tamed
+
+    strata, loose = _stratify([table.columns[name] for name in given], table)
+    columns = {name: tamed(column) for name, column in table.columns.items()}
+    conditions = Conditions([columns[name] for name in given], strata, [columns[n] for n in loose])
+    return {c: covariance_test(columns[c.x], columns[c.y], conditions) for c in claims}
 
 
-def _chi_squared(x: Column, y: Column, given: list[Column], weights: Floats) -> _TestResult:
-    """Pearson's statistic, summed over strata, counting only the rows and columns that occur."""
-    strata, n = _strata(given, len(weights)), int(weights.sum())
-    rows, columns = _cross(strata, x), _cross(strata, y)
-    sizes = np.bincount(strata, weights)
-    in_row, in_column, in_cell = (
-        np.bincount(g, weights)[g] for g in (rows, columns, _cross(rows, y))
-    )
-    phi2 = np.bincount(strata, weights * in_cell / (in_row * in_column)) - 1
-    free_rows, free_columns = (
-        np.bincount(strata, weights / margin).round() - 1 for margin in (in_row, in_column)
-    )
-    if not (df := int(free_rows @ free_columns)):
-        return _TestResult("chi-squared", n)
-    # With size - 1 for size, the statistic's mean is exactly df, however small the strata.
-    statistic = max(0.0, float((sizes - 1) @ phi2))
-    cramers_v = np.sqrt(
-        max(0.0, float(sizes @ phi2)) / (sizes @ np.minimum(free_rows, free_columns))
-    )
-    p_value = float(special.chdtrc(df, statistic))
-    return _TestResult("chi-squared", n, float(cramers_v), statistic, df, p_value)
+def _cases(table: Table) -> Table:
+    """A row for each case, or for a sample of them."""
+    if table.size <= MAX_REGRESSED:
+        return table.expanded()
+    chosen = np.random.default_rng(0).choice(table.size, MAX_REGRESSED, replace=False)
+    rows = table.take(table.row_counts.cumsum().searchsorted(np.sort(chosen), side="right"))
+    return Table(rows.columns)
 
 
-def _linear(x: Column, y: Column, given: list[Column], weights: Floats) -> _TestResult:
-    """Pillai's trace of the residuals: for two numeric columns, the partial correlation's test."""
-    n, root = int(weights.sum()), np.sqrt(weights)[:, None]
-    if not n:
-        return _TestResult("linear", n)
-    # Each combination of the discrete conditions has its own mean.
-    strata = _strata([column for column in given if column.kind != "number"], len(weights))
-    sizes = np.bincount(strata, weights)
+def _stratify(given: Sequence[Column], table: Table) -> tuple[Indices, list[str]]:
+    """Number the combinations of as many columns as the cases allow, and name those left out.
 
-    def centered(columns: list[Column]) -> Floats:
-        blocks = [np.empty((len(weights), 0)), *map(_regressors, columns)]
-        matrix = np.hstack(blocks)
-        for values in matrix.T:
-            values -= (np.bincount(strata, weights * values) / sizes)[strata]
-        return matrix * root
-
-    controls = _basis(centered([column for column in given if column.kind == "number"]), n)
-    left, right = (
-        _basis(block - controls @ (controls.T @ block), n)
-        for block in (centered([x]), centered([y]))
-    )
-    fewer, more = sorted([left.shape[1], right.shape[1]])
-    df, residual_df = fewer * more, fewer * (n - len(sizes) - controls.shape[1] - more)
-    if not df or residual_df < 1:
-        return _TestResult("linear", n)
-    share = min(np.square(left.T @ right).sum() / fewer, 1 - 1e-15)
-    statistic = share / (1 - share) * residual_df / df
-    p_value = special.fdtrc(df, residual_df, statistic)
-    return _TestResult("linear", n, np.sqrt(share), statistic, df, p_value)
+    Strata assume nothing, so numbers that repeat enough make them too: they may well be codes.
+    """
+    codes = {column.name: pd.factorize(column.values, sort=True)[0] for column in given}
+    strata = np.zeros(len(table), np.intp)
+    everything = strata
+    for each in codes.values():
+        everything = _cross(everything, each)
+    is_discrete = all(column.kind != "number" for column in given)
+    if everything.max() < table.size / (2 if is_discrete else _CASES_FOR_A_STRATUM):
+        return everything, []
+    loose = []
+    # Codes come first, since a regression can stand in for the others.
+    for column in sorted(given, key=lambda each: (each.kind != "number", codes[each.name].max())):
+        crossed = _cross(strata, codes[column.name])
+        if crossed.max() < table.size / _CASES_FOR_A_STRATUM:
+            strata = crossed
+        else:
+            loose.append(column.name)
+    return strata, loose
 
 
-def _regressors(column: Column) -> Floats:
-    if column.kind != "number":
-        return np.eye(len(column.levels))[column.codes, 1:]
-    return ((column.values - column.values.mean()) / (column.values.std() or 1))[:, None]
-
-
-def _basis(matrix: Floats, n: int) -> Floats:
-    """Orthonormal columns with the same span, given columns whose entries are of order one."""
-    vectors, lengths, _ = np.linalg.svd(matrix, full_matrices=False)
-    return vectors[:, lengths > 1e-9 * np.sqrt(n)]
+def _cross(strata: Indices, codes: Indices) -> Indices:
+    return pd.factorize(strata * (codes.max() + 1) + codes, sort=True)[0]
