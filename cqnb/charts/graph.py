@@ -6,7 +6,7 @@ import pandas as pd
 
 from cqnb.charts.rendering import offline
 from cqnb.charts.style import BLUE, GREY, RED, WIDTH
-from cqnb.errors import CqnbError
+from cqnb.errors import CqnbError, listing
 
 _MOST_ROWS = 30
 _SMALLEST_P = 1e-8
@@ -31,6 +31,8 @@ def independence_tests(tests: pd.DataFrame) -> alt.LayerChart:
         notes.append(
             f"{len(tests) - len(made)} more could not be tested: the data vary too little."
         )
+    if absent := tests.attrs.get("without_column"):
+        notes.append(f"No column for {listing(absent)}, so taken as latent.")
 
     ticks = alt.Axis(
         values=[_SMALLEST_P, 1e-6, 1e-4, 1e-2, 1],
@@ -62,7 +64,7 @@ def independence_tests(tests: pd.DataFrame) -> alt.LayerChart:
         .encode(x=x)
     )
     heading = f"The data reject {tests['rejected'].sum()} of {len(made)} implied independencies"
-    title = alt.Title(heading, subtitle=" ".join(notes))
+    title = alt.Title(heading, subtitle=notes)
     height = 22 * max(2, len(rows))
     return offline(
         alt.LayerChart(layer=[threshold, points], title=title, width=WIDTH, height=height)

@@ -111,7 +111,8 @@ class DAG(Graph):
     ) -> "pd.DataFrame":
         """Test the implied independencies on a table, with Holm's correction: one row for each.
 
-        Discrete columns get a stratified chi-squared test, and others a linear one.
+        Discrete columns are compared within strata, and others by what flexible regressions leave.
+        The result's ``without_column`` lists the nodes that the table lacks.
         """
         from cqnb.graph.data.independence import independence_tests
 

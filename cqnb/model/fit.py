@@ -12,7 +12,7 @@ from cqnb.arviz_versions import for_arviz
 from cqnb.checks import Seed, generator
 from cqnb.display import card, plain
 from cqnb.errors import CqnbError
-from cqnb.model import beliefs, choice, effects, storage
+from cqnb.model import beliefs, choice, effects, storage, strata
 from cqnb.model.diagnostics import arviz_plot, diagnose, varying_parameters, worst_mixed
 from cqnb.model.result import Result
 from cqnb.model.summaries import bounds_table
@@ -48,6 +48,7 @@ class Fit(Generic[ModelT]):
     effect_by = effects.effect_by
     overlap = effects.overlap
     sensitivity = effects.sensitivity
+    stratum_effects = strata.stratum_effects
 
     @property
     def specification(self) -> Specification:

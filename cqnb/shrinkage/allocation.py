@@ -18,7 +18,7 @@ from cqnb.shrinkage.inputs import need_three_strata, per_stratum
 from cqnb.shrinkage.integral import Risk
 from cqnb.shrinkage.problem import AllocationProblem
 from cqnb.shrinkage.search import AllocationSearch
-from cqnb.shrinkage.strata import Names
+from cqnb.shrinkage.strata import Names, StratifiedFit, stratum_effects
 from cqnb.shrinkage.worst import worst_squared_bias
 from cqnb.tables import Counts
 
@@ -167,6 +167,7 @@ def plan_trial(
     gamma: float | None = None,
     propensity: Hashable | None = None,
     covariates: Names | None = None,
+    among: str = "all",
     bootstrap: int = 0,
     seed: Seed = None,
     counts: Counts = None,
@@ -174,8 +175,8 @@ def plan_trial(
 ) -> Allocation:
     """Design a trial from an observational study: ``sensitivity``, then ``allocate``.
 
-    The ``"robust"`` method needs ``gamma``. The guardrails and other ``options`` are those of
-    ``allocate``.
+    ``data`` is a table or a model's fit. The ``"robust"`` method needs a table and ``gamma``. The
+    guardrails and other ``options`` are those of ``allocate``.
     """
     robust = one_of("method", method, METHODS) == "robust"
     if robust != (gamma is not None) or (bootstrap and not robust):
@@ -186,6 +187,18 @@ def plan_trial(
         raise CqnbError(
             "A robust plan derives the bias from gamma. To give your own, use allocate."
         )
+    if isinstance(data, StratifiedFit) and not robust:
+        table = stratum_effects(
+            data,
+            outcome,
+            treatment,
+            stratum,
+            propensity=propensity,
+            covariates=covariates,
+            among=among,
+            counts=counts,
+        ).set_index("stratum")
+        return allocate(table["var_treated"], table["var_control"], n, method, **options)
     table = sensitivity(
         data,
         outcome,
@@ -194,6 +207,7 @@ def plan_trial(
         gamma=1 if gamma is None else number("gamma", gamma),
         propensity=propensity,
         covariates=covariates,
+        among=among,
         bootstrap=bootstrap,
         seed=seed,
         counts=counts,

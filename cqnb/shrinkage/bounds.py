@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cqnb.arrays import Floats, numbers, upper_tail
-from cqnb.checks import Seed, generator, whole
+from cqnb.checks import Seed, generator, one_of, whole
 from cqnb.errors import CqnbError
-from cqnb.shrinkage.strata import Names, StratifiedArms, by_arm, read_study
+from cqnb.shrinkage.strata import Names, StratifiedArms, StratifiedFit, by_arm, read_study
 from cqnb.tables import Counts
 
 
@@ -23,6 +23,7 @@ def sensitivity(
     gamma: ArrayLike,
     propensity: Hashable | None = None,
     covariates: Names | None = None,
+    among: str = "all",
     bootstrap: int = 0,
     level: float = 0.95,
     seed: Seed = None,
@@ -34,8 +35,8 @@ def sensitivity(
     ----------
     gamma
         One or more factors, at least 1, by which the odds may be off in either direction.
-    propensity, covariates
-        As in ``stratum_effects``.
+    propensity, covariates, among
+        As in ``stratum_effects``, but not among "overlap".
     bootstrap
         Widen the bounds for sampling error, to percentile intervals at ``level`` from this many
         resamples of each arm. The propensity scores stay fixed.
@@ -60,11 +61,20 @@ def sensitivity(
     if not len(gammas):
         raise CqnbError("gamma is empty. Give at least one value, such as 1.2.")
     resamples, tail = whole("bootstrap", bootstrap, limit=10_000), upper_tail(level)
-    study = read_study(data, outcome, treatment, stratum, propensity, covariates, counts)
+    if isinstance(data, StratifiedFit):
+        raise CqnbError(
+            "These bounds reweight cases, so they need a table. Pass fit.data, with the "
+            "confounders as covariates=; dag.adjustment_sets lists them."
+        )
+    among = one_of("among", among, ["all", "treated", "control"])
+    study = read_study(data, outcome, treatment, stratum, propensity, covariates, counts, among)
     rng, (means, variances, _) = generator(seed), study.moments()
     order = np.lexsort([study.outcome, study.arm])
     arms = np.split(order, study.totals().cumsum().astype(int)[:-1])
-    extremes = [_extremes(study.outcome[i], study.odds[i], gammas, resamples, rng) for i in arms]
+    extremes = [
+        _extremes(study.outcome[i], study.own[i], study.odds[i], gammas, resamples, rng)
+        for i in arms
+    ]
     treated, control = np.split(means, 2)
     tables = []
     for factor, (lows, highs) in zip(gammas, np.stack(extremes, axis=-1), strict=True):
@@ -93,7 +103,12 @@ def sensitivity(
 
 
 def _extremes(
-    outcome: Floats, odds: Floats, gammas: Floats, resamples: int, rng: np.random.Generator
+    outcome: Floats,
+    own: Floats,
+    odds: Floats,
+    gammas: Floats,
+    resamples: int,
+    rng: np.random.Generator,
 ) -> Floats:
     """An arm's lowest and highest mean, with axes (gamma, low or high, the data then resamples).
 
@@ -108,7 +123,10 @@ def _extremes(
         copies = (
             np.bincount(rng.integers(size, size=size), minlength=size) if draw else np.ones(size)
         )
-        people, shiftable = np.add.reduceat(copies, starts), np.add.reduceat(copies * odds, starts)
+        people, shiftable = (
+            np.add.reduceat(copies * own, starts),
+            np.add.reduceat(copies * odds, starts),
+        )
         totals = _at_each_cut(people * values, shiftable * values, below)
         means = totals / _at_each_cut(people, shiftable, below)
         result[:, 0, draw], result[:, 1, draw] = means[:, 0].min(axis=1), means[:, 1].max(axis=1)

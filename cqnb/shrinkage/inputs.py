@@ -7,7 +7,7 @@ import pandas as pd
 
 from cqnb.arrays import Floats, numbers
 from cqnb.errors import CqnbError, listing
-from cqnb.tables import fold
+from cqnb.tables import label_key
 
 _LARGEST = 1e100  # so that squares and their sums stay finite
 
@@ -66,6 +66,6 @@ def _positions(wanted: pd.Index, given: pd.Index, first: str, name: str) -> list
     return [places[key] for key in keys]
 
 
-def _key(label: object) -> str:
-    """A label as it compares: 1, 1.0 and " 1" agree, and so do "North" and "north"."""
-    return fold(label).removesuffix(".0").replace(".0,", ",")
+def _key(label: object) -> tuple[str | float, ...]:
+    """A label as it compares, part by part: 1, "1.0" and "yes" agree, as do "North" and "north"."""
+    return tuple(map(label_key, str(label).split(", ")))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,22 @@ from scipy.special import ndtri
 
 from cqnb import tables
 from cqnb.arrays import Floats, Indices, upper_tail
+from cqnb.checks import one_of
 from cqnb.errors import CqnbError, listing
+from cqnb.shrinkage.overlap import POPULATIONS, require_overlap, weights_for
 from cqnb.shrinkage.propensity import fit_propensity
 from cqnb.tables import Counts
 
 Names: TypeAlias = Hashable | list[Hashable]
+
+
+@runtime_checkable
+class StratifiedFit(Protocol):
+    """A fitted model, which can stand in for an observational study's table."""
+
+    def stratum_effects(
+        self, outcome: Hashable, treatment: Hashable, stratum: Names, *, among: str, level: float
+    ) -> pd.DataFrame: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +35,13 @@ class StratifiedArms:
     strata: pd.Index
     arm: Indices
     outcome: Floats
-    odds: Floats  # against the person's own treatment; 1 + odds is the inverse-probability weight
+    own: Floats  # the weight with which a person stands for their own arm
+    odds: Floats  # and for the other arm: the odds against their treatment, if that arm is wanted
+
+    @property
+    def weights(self) -> Floats:
+        """Each person's share of their arm's weight."""
+        return (self.own + self.odds) / self.totals(self.own + self.odds)[self.arm]
 
     def totals(self, values: Floats | None = None) -> Floats:
         """The sum of the values in each arm, or the number of people."""
@@ -32,7 +49,7 @@ class StratifiedArms:
 
     def moments(self) -> tuple[Floats, Floats, Floats]:
         """Each arm's weighted mean, the variance of one outcome, and the variance of the mean."""
-        weight = (1 + self.odds) / self.totals(1 + self.odds)[self.arm]
+        weight = self.weights
         origin = np.empty(2 * len(self.strata))
         origin[self.arm] = self.outcome  # so that a constant arm has exactly no variance
         means = origin + self.totals(weight * (self.outcome - origin[self.arm]))
@@ -49,6 +66,7 @@ def stratum_effects(
     *,
     propensity: Hashable | None = None,
     covariates: Names | None = None,
+    among: str = "all",
     level: float = 0.95,
     counts: Counts = None,
 ) -> pd.DataFrame:
@@ -56,6 +74,8 @@ def stratum_effects(
 
     Parameters
     ----------
+    data
+        A table, or a model's fit, whose graph then says what to adjust for.
     stratum
         A column, or a list of columns whose combinations are the strata.
     propensity
@@ -64,6 +84,9 @@ def stratum_effects(
     covariates
         Or columns from which a logistic regression, with an intercept for each stratum, fits
         those probabilities. Variances treat the probabilities as known.
+    among
+        Whose effect: "all", "treated", "control", or "overlap" for those who could be in either
+        arm. It is refused if many of them have no counterpart in the other arm.
 
     Returns
     -------
@@ -77,7 +100,14 @@ def stratum_effects(
       stratum  estimate  variance
     0       a       4.0       2.0
     """
-    study = read_study(data, outcome, treatment, stratum, propensity, covariates, counts)
+    if isinstance(data, StratifiedFit):
+        if any(option is not None for option in (propensity, covariates, counts)):
+            raise CqnbError(
+                "A fit has its own data, and its graph says what to adjust for. "
+                "Leave out propensity=, covariates= and counts=."
+            )
+        return data.stratum_effects(outcome, treatment, stratum, among=among, level=level)
+    study = read_study(data, outcome, treatment, stratum, propensity, covariates, counts, among)
     means, of_outcome, of_mean = (values.reshape(2, -1) for values in study.moments())
     estimate, variance = means[0] - means[1], of_mean.sum(axis=0)
     margin = ndtri(upper_tail(level)) * np.sqrt(variance)
@@ -91,6 +121,7 @@ def stratum_effects(
             "variance": variance,
             "ci_low": estimate - margin,
             "ci_high": estimate + margin,
+            **by_arm("effective_{}", 1 / study.totals(study.weights**2)),
         }
     )
 
@@ -101,6 +132,13 @@ def by_arm(template: str, values: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip(names, values.reshape(2, -1), strict=True))
 
 
+def stratum_labels(labels: pd.Index) -> pd.Index:
+    """One label for each stratum, also where several columns make them."""
+    if isinstance(labels, pd.MultiIndex):
+        return pd.Index([", ".join(map(str, parts)) for parts in labels])
+    return labels.rename(None)
+
+
 def read_study(
     data: Any,
     outcome: Hashable,
@@ -109,15 +147,15 @@ def read_study(
     propensity: Hashable | None,
     covariates: Names | None,
     counts: Counts,
+    among: str,
 ) -> StratifiedArms:
     """Read and check a table. Without scores or covariates, a stratum shares one propensity."""
     if propensity is not None and covariates is not None:
         raise CqnbError("Give propensity (your scores) or covariates (to fit them), not both.")
     frame = tables.read_records(data, [outcome, treatment, stratum, propensity, covariates], counts)
     treated, outcomes = tables.indicator(frame, treatment), tables.numeric(frame, outcome)
-    codes, strata = tables.groups(frame, stratum)
-    if isinstance(strata, pd.MultiIndex):
-        strata = pd.Index([", ".join(map(str, parts)) for parts in strata])
+    codes, labels = tables.groups(frame, stratum)
+    strata, among = stratum_labels(labels), one_of("among", among, POPULATIONS)
     arm = np.where(treated, codes, codes + len(strata))
     sizes = np.bincount(arm, minlength=2 * len(strata)).reshape(2, -1)
     if len(small := np.flatnonzero(sizes.min(axis=0) < 2)):
@@ -133,7 +171,7 @@ def read_study(
         scores = fit_propensity(frame, names, codes, treated)
     elif propensity is not None:
         scores = tables.numeric(frame, propensity)
-        if (outside := (scores <= 1e-12) | (scores >= 1 - 1e-12)).any():
+        if (outside := (scores < 0) | (scores > 1) | (scores == ~treated)).any():
             raise CqnbError(
                 f"Column {propensity!r} must hold probabilities strictly between 0 and 1, unlike "
                 f"{tables.rows(frame, outside)}. Pass scores, not weights or percentages, and "
@@ -141,5 +179,6 @@ def read_study(
             )
     else:
         scores = (sizes[0] / sizes.sum(axis=0))[codes]
-    odds = np.where(treated, (1 - scores) / scores, scores / (1 - scores))
-    return StratifiedArms(strata.rename(None), arm, outcomes, odds)
+    if propensity is not None or covariates is not None:
+        require_overlap(frame, tables.Groups(codes, strata), treated, scores, among)
+    return StratifiedArms(strata, arm, outcomes, *weights_for(among, treated, scores))

@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import statsmodels.formula.api as smf
 from scipy import stats
-from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multitest import multipletests
 
 from cqnb import DAG, CqnbError, LimitError, charts
@@ -100,16 +98,6 @@ def test_chi_squared_and_holm_match_scipy_and_statsmodels():
     assert tests["p_adjusted"].tolist() == pytest.approx(
         multipletests(tests["p_value"], method="holm")[1]
     )
-
-
-@pytest.mark.parametrize("grouped", [[], ["A"], ["B"], ["A", "B"]])
-def test_the_linear_test_is_the_regression_f_test(grouped):
-    data = chain_data(200, continuous=True)
-    for name in grouped:
-        data[name] = pd.qcut(data[name], 3, labels=["low", "mid", "high"])
-    (row,) = DAG("A -> B -> C").test_independencies(data).itertuples()
-    fits = [smf.ols(formula, data).fit() for formula in ("C ~ B", "C ~ A + B")]
-    assert (row.test, row.p_value) == ("linear", pytest.approx(anova_lm(*fits)["Pr(>F)"][1]))
 
 
 @pytest.mark.parametrize(("n", "continuous"), [(40, False), (400, False), (40, True)])

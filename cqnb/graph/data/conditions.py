@@ -17,8 +17,8 @@ from cqnb.tables import Column, Table
 
 _ROUNDS = 3  # of the search for steps and products
 _CASES_FOR_A_COLUMN = 6
-_MOST_SPLINE_COLUMNS, _MOST_COLUMNS = 30, 120
-_MOST_PRODUCTS = 45
+_FIRST_SPLINE_COLUMNS, _MOST_COLUMNS = 30, 120
+_MOST_PRODUCTS, _MOST_BUMPS = 45, 40
 _LEAST_TO_LEARN = 30  # cases
 
 
@@ -43,6 +43,14 @@ class Projection:
 
     def residuals(self, values: Floats) -> Floats:
         return values - self.fitted(values)
+
+    def beats(self, other: "Projection", values: Floats) -> bool:
+        """Whether it predicts every column of the values better."""
+        return bool((self.error(values) < other.error(values)).all())
+
+    def error(self, values: Floats) -> Floats:
+        """The generalised cross-validation score of each column."""
+        return np.sum(self.residuals(values) ** 2, axis=0) / max(1, self.freedom) ** 2
 
     def _means(self, values: Floats) -> Floats:
         return (self._members @ values / self._sizes[:, None])[self._strata]
@@ -87,11 +95,24 @@ class Conditions:
         if len(products) <= min(room // 2, _MOST_PRODUCTS):
             columns, room = columns + products, room - len(products)
         numbers = [column.values for column in self.loose if column.kind == "number"]
-        if len(self.given) > 1:
-            numbers += [score for each in found for score in each.scores]
-        wanted = min(round(1.5 * rows ** (1 / 3)), _MOST_SPLINE_COLUMNS)
-        width = min(wanted, room // max(1, len(numbers)))
-        return Projection(self.strata, columns + [_spline(each, width) for each in numbers])
+        scores = [score for each in found for score in each.scores] if len(self.given) > 1 else []
+        curved, values = numbers + scores, np.column_stack([each.values for each in targets])
+        most = room // max(1, len(curved))
+        width = min(round(1.5 * rows ** (1 / 3)), _FIRST_SPLINE_COLUMNS, most)
+        splines = [_spline(each, width) for each in curved]
+        best = Projection(self.strata, columns + splines)
+        # Only a shape that all the targets share can mislead, so only that earns more columns.
+        while curved and width < most:
+            width = min(2 * width + 1, most)
+            finer = [_spline(each, width) for each in curved]
+            if not (trial := Projection(self.strata, columns + finer)).beats(best, values):
+                break
+            best, splines = trial, finer
+        if len(numbers) > 1:
+            bumps = _bumps(np.column_stack(numbers), min(room, _MOST_BUMPS))
+            if (trial := Projection(self.strata, [*columns, *splines, bumps])).beats(best, values):
+                best = trial
+        return best
 
     def _products(self) -> list[Floats]:
         lines = [c.values for c in self.given if c.kind != "category" or len(c.levels) == 2]
@@ -129,7 +150,9 @@ class Conditions:
             if not any(isinstance(p, Bends) and p.width > 1 for p in t.pieces)
         ]
         score = np.broadcast_to(surface.score(data.values)[0], len(outcome))
-        found.terms.extend([Columns(data.values).matrix(plain, len(outcome)).T, link.mean(score.copy())])
+        found.terms.extend(
+            [Columns(data.values).matrix(plain, len(outcome)).T, link.mean(score.copy())]
+        )
         found.scores.append(score)
 
 
@@ -139,10 +162,23 @@ def _main_terms(column: Column) -> list[Floats]:
     return [(column.codes == level).astype(float) for level in np.unique(column.codes)[1:]]
 
 
+def _bumps(points: Floats, number: int) -> Floats:
+    """Gaussian bumps over standardised points, for smooth shapes in several numbers at once."""
+    dimensions = points.shape[1]
+    centres = np.random.default_rng(0).normal(scale=1.3, size=(number, dimensions))
+    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1)
+    return np.exp(-squares / (1.5 * dimensions))
+
+
 def _spline(values: Floats, width: int) -> Floats:
-    """A cubic spline with so many columns beside the constant, and knots at quantiles."""
-    degree = min(3, width)
-    knots = np.unique(np.quantile(values, np.linspace(0, 1, width - degree + 2)))
-    if degree < 2 or np.ptp(values) <= 1e-9 * np.abs(values).max():
+    """A cubic spline with so many columns beside the constant.
+
+    Its knots lie between quantiles, which follow the cases, and even steps, which reach the tails.
+    """
+    degree, low, span = min(3, width), values.min(), np.ptp(values)
+    if degree < 2 or span <= 1e-9 * np.abs(values).max():
         return np.empty((len(values), 0))
+    ordered = np.sort(values)
+    places = (np.linspace(0, 1, len(values)) + (ordered - low) / span) / 2
+    knots = np.unique(np.interp(np.linspace(0, 1, width - degree + 2), places, ordered))
     return BSpline.design_matrix(values, np.pad(knots, degree, "edge"), degree).toarray()

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtri
+from scipy.special import chdtrc, ndtr
 
 from cqnb.arrays import Floats
 from cqnb.graph.data.conditions import Conditions, Projection, orthonormal
 from cqnb.graph.data.finding import Finding
 from cqnb.tables import Column
 
-_WAVES = 5  # half-waves over the ranks, which make up a curve
+_WAVES = 5  # half-waves over the residuals' range, which make up a curve
 _MOST_LEVELS, _MOST_PRODUCTS = 100, 150
 _HEAVY_TAILS = 10  # kurtosis
 
@@ -46,15 +46,18 @@ def covariance_test(x: Column, y: Column, conditions: Conditions) -> Finding:
 
 
 def tamed(column: Column) -> Column:
-    """Numbers in standard units or, if a few would rule any regression, as normal scores."""
+    """Numbers in standard units, with tails drawn in if a few cases would rule any regression."""
     if column.kind != "number" or not np.ptp(column.values):
         return column
     values = column.values - np.median(column.values)
-    values = values / np.abs(values).max()
-    values = (values - values.mean()) / values.std()
-    if np.mean(values**4) > _HEAVY_TAILS:
-        values = ndtri(_ranks(column.values))
-    return Column(column.name, "number", values)
+    values = values / np.median(np.abs(values[values != 0]))
+    if np.mean(_standard(values) ** 4) > _HEAVY_TAILS:
+        values = np.arcsinh(values / 2)
+    return Column(column.name, "number", _standard(values))
+
+
+def _standard(values: Floats) -> Floats:
+    return (values - values.mean()) / values.std()
 
 
 def _views(column: Column, projection: Projection) -> _Views:
@@ -65,9 +68,9 @@ def _views(column: Column, projection: Projection) -> _Views:
         return _Views(line, [])
     wide = []
     if column.kind == "number":
-        ranks = _ranks(np.round(line[:, 0] / _kept_share(projection) ** 0.5, 12))
-        line = _left(ndtri(ranks)[:, None], projection)
-        wide.append(np.cos(np.pi * np.outer(ranks, np.arange(1, _WAVES + 1))))
+        # Ranks would magnify the fit's own error wherever the noise is small.
+        scaled = line[:, 0] * np.sqrt(projection.freedom / _kept_share(projection)[:, 0])
+        wide.append(np.cos(np.pi * np.outer(ndtr(scaled), np.arange(1, _WAVES + 1))))
     if len(pd.unique(column.values)) <= min(_MOST_LEVELS, len(line) / 4) or column.levels:
         wide.append(_indicators(column.discrete()))
     return _Views(line, [view for each in wide if (view := _left(each, projection)).size])
@@ -80,13 +83,9 @@ def _indicators(column: Column) -> Floats:
     return (column.codes[:, None] == levels).astype(float)
 
 
-def _ranks(values: Floats) -> Floats:
-    return (pd.Series(values).rank().to_numpy() - 0.5) / len(values)
-
-
 def _kept_share(projection: Projection) -> Floats:
-    """The share of each row's noise that its residual keeps."""
-    return (1 - projection.leverages).clip(1e-6)
+    """The share of each row's noise that its residual keeps, as a column."""
+    return (1 - projection.leverages).clip(1e-6)[:, None]
 
 
 def _left(views: Floats, projection: Projection) -> Floats:
@@ -103,7 +102,7 @@ def _association(left: Floats, right: Floats, projection: Projection) -> tuple[f
         left, right = right, left
     left = left[:, : int(_MOST_PRODUCTS**0.5)]
     right = right[:, : _MOST_PRODUCTS // left.shape[1]]
-    kept = _kept_share(projection)[:, None]
+    kept = _kept_share(projection)
     products = (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
     covariance = products.T @ (products / kept)
     # Rare values that happen never to meet make the products' own spread far too small.

@@ -14,7 +14,7 @@ from cqnb.graph.data.finding import Finding
 from cqnb.graph.reasoning.separators import Independence, implied_independencies
 from cqnb.graph.structure import Graph
 from cqnb.multiplicity import holm
-from cqnb.tables import Column, Counts, Table, read_frame, read_table
+from cqnb.tables import Column, Counts, Table, match_columns, read_frame, read_table
 from cqnb.tables.noted import NotedTable
 from cqnb.threads import one_blas_thread
 
@@ -52,16 +52,19 @@ def independence_tests(
 ) -> IndependenceTests:
     """Test each independence among the nodes that have a column, on its complete rows."""
     alpha = proportion("alpha", alpha)
-    table = read_table(data, graph.observed, counts=counts, kinds=kinds)
-    if len(table.columns) < min(2, len(graph.observed)):
+    table = read_table(
+        data, graph.variables, counts=counts, kinds=kinds, others=list(graph.selected)
+    )
+    _require_selected_sample(graph, data)
+    if len(table.columns) < min(2, len(graph.variables)):
         raise CqnbError(
-            f"The nodes {listing(graph.observed)} need a column each, "
+            f"The nodes {listing(graph.variables)} need a column each, "
             f"but the columns are {listing(read_frame(data).columns)}."
         )
     table.require_cases()
     columns = {node: _testable(column) for node, column in table.columns.items()}
-    absent = [node for node in graph.observed if node not in columns]
-    measured = graph.replace(latent=graph.rank.keys() - columns)
+    absent = [node for node in graph.variables if node not in columns]
+    measured = graph.replace(latent=[*graph.latent, *absent])
     claims = list(
         islice(implied_independencies(measured, one_per_pair=one_per_pair), MAX_TESTS + 1)
     )
@@ -80,6 +83,18 @@ def independence_tests(
     result["rejected"] = result["p_adjusted"] < alpha
     result.attrs = {"alpha": alpha, "without_column": absent}
     return result
+
+
+def _require_selected_sample(graph: Graph, data: Any) -> None:
+    if not graph.selected:
+        return
+    frame = read_frame(data)
+    for node, label in match_columns(frame, list(graph.selected)).items():
+        if frame[label].nunique() > 1:
+            raise CqnbError(
+                f"The graph describes a sample that is selected on {node}, but column {label!r} "
+                "varies. Keep only the selected rows, or take that role off the node."
+            )
 
 
 def _testable(column: Column) -> Column:
