@@ -25,7 +25,9 @@ graph <- dagitty(arguments[2])
 claims <- impliedConditionalIndependencies(graph)
 table <- read.csv(arguments[1])
 rejected <- sapply(split(table[names(table) != "set"], table$set), function(data) {
-  p <- suppressWarnings(localTests(tests = claims, data = data, type = arguments[3]))$p.value
+  # A constant column stops localTests with an error.
+  testable <- Filter(function(claim) sd(data[[claim$X]]) * sd(data[[claim$Y]]) > 0, claims)
+  p <- suppressWarnings(localTests(tests = testable, data = data, type = arguments[3]))$p.value
   any(p.adjust(p, "holm") < 0.05, na.rm = TRUE)
 })
 cat(mean(rejected))
@@ -136,4 +138,4 @@ def main(number: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 400)
+    main(int(sys.argv[1]) if sys.argv[1:] else 200)

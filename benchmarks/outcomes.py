@@ -74,6 +74,12 @@ FEATURES: dict[str, Callable[[int], Call]] = {
     "distribution, given": on_table(_distribution, 1_000, given={"m": 1}),
     "distribution, function": on_table(_distribution, 1_000, estimator=pandas_gap, simulations=200),
     "difference_in_means": on_trial(po.difference_in_means, 10_000, blocks="block"),
+    "difference_in_means, adjusted": on_trial(
+        po.difference_in_means, 10_000, blocks="block", covariates="x"
+    ),
+    "difference_in_means, adjusted in pairs": on_trial(
+        po.difference_in_means, 10_000, pairs="pair", covariates="x"
+    ),
     "randomization_test": on_trial(_test, 1_000),
     "randomization_test, medians": on_trial(_test, 1_000, statistic="difference_in_medians"),
     "randomization_test, studentized": on_trial(_test, 1_000, statistic="studentized"),

@@ -21,7 +21,7 @@ INTRODUCTION = (
 INTERNAL = {
     "DAG": {"arrows_from", "node", "ordered", "path_edges", "select", "without"},
     "DagEditor": {"deliver", "open", "post", "poster"},
-    "Design": {"randomizer"},
+    "Design": {"columns", "randomizer"},
     "Method": {"between", "candidates", "needs_tuning", "smooth"},
     "Model": {"read"},
     "PotentialOutcomes": {"assigned", "require_known", "revealed", "variable", "visible"},

@@ -13,7 +13,9 @@ from cqnb.arrays import Floats, Indices
 from cqnb.graph.data.finding import Finding
 from cqnb.tables import Column
 
-LEAST_EXPECTED = 10  # in every cell, for the chi-squared distribution to hold far into its tail
+# The cases that each cell must expect for the chi-squared distribution to hold: in its body, which
+# ends at a p-value of _TAIL, and as far out as a correction for many tests reaches.
+_LEAST_FOR_BODY, _LEAST_FOR_TAIL, _TAIL = 5, 100, 0.05
 _STAGES = (400, 4_000, 40_000)  # numbers of shuffles
 _ENOUGH_EXTREME = 40  # shuffles that match the data settle a p-value
 _MOST_CELLS, _LEAST_SHUFFLES = 3_000_000, 40  # cells times shuffles, in one stage
@@ -74,9 +76,10 @@ def contingency_test(x: Column, y: Column, strata: Indices, counts: Floats) -> F
         statistic += each @ (1 - 1 / part.sizes)
         most += part.sizes.sum() * free.min()
     found = n, float(np.sqrt(pearson / most)), float(statistic), df
-    is_dense = min(part.expected.min() for part in parts) >= LEAST_EXPECTED
-    if is_dense or max(part.sizes.max() for part in parts) > _MOST_SHUFFLED:
-        return Finding("chi-squared", *found, float(chdtrc(df, statistic)))
+    p_value, least = float(chdtrc(df, statistic)), min(part.expected.min() for part in parts)
+    holds = least >= (_LEAST_FOR_BODY if p_value > _TAIL else _LEAST_FOR_TAIL)
+    if holds or max(part.sizes.max() for part in parts) > _MOST_SHUFFLED:
+        return Finding("chi-squared", *found, p_value)
     return Finding("permutation", *found, _Shuffler(x, y, parts).p_value())
 
 
