@@ -73,16 +73,40 @@ _KERNEL_SIZE = """(gc.collect(), {
 })[1]"""
 
 
+def _lap(bench, source, target, *, confound=False):
+    bench.editor.start_link(source, target, confound=confound)
+    bench.root.evaluate(_STOPWATCH)
+    bench.page.mouse.up()
+    return bench.page.evaluate("window.lap")
+
+
 def _latencies(bench):
     laps = []
     for _ in range(TIMED_EDITS):
-        bench.editor.start_link("X", "Y", confound=True)
-        bench.root.evaluate(_STOPWATCH)
-        bench.page.mouse.up()
-        laps.append(bench.page.evaluate("window.lap"))
+        laps.append(_lap(bench, "X", "Y", confound=True))
         assert abs(bench.answer()[0] - 0.555) < 0.02
         bench.editor.press("Control+z")
         assert abs(bench.answer()[0] - 0.65) < 0.02
+    return laps
+
+
+def _nhefs_latencies(notebook):
+    """Draw and undo an arrow from a confounder into the outcome, whose regression is refitted."""
+    from tests.browser.workbench_page import NHEFS_CONFOUNDERS, WorkbenchPage
+
+    others = " ".join(name for name in NHEFS_CONFOUNDERS if name != "age")
+    graph = f"{{{others}}} -> {{qsmk wt82_71}}; age -> qsmk -> wt82_71; qsmk [exposure]"
+    notebook.execute(
+        "bench.close(); import causaldata\n"
+        f"bench = cqnb.Workbench({graph!r}, causaldata.nhefs.load_pandas().data)"
+    )
+    bench, laps = WorkbenchPage(notebook, notebook.run(0)), []
+    for _ in range(TIMED_EDITS):
+        laps.append(_lap(bench, "age", "wt82_71"))
+        assert abs(bench.answer()[0] - 3.46) < 0.2
+        bench.editor.press("Control+z")
+        notebook.execute("bench.wait(); gc.collect()")
+        bench.settle()
     return laps
 
 
@@ -118,9 +142,10 @@ def main():
     from tests.browser.workbench_page import WorkbenchPage
 
     with running_lab() as lab:
-        notebook = lab.open(
+        notebook = lab.open("bench")
+        notebook.execute(
             "import cqnb, gc, ipywidgets, psutil\n"
-            "cqnb.Workbench('Z -> X -> Y', cqnb.examples.lipids())"
+            "bench = cqnb.Workbench('Z -> X -> Y', cqnb.examples.lipids())"
         )
         bench = WorkbenchPage(notebook, notebook.run(0))
         bench.curves().first.wait_for(state="attached")
@@ -128,10 +153,11 @@ def main():
         before = _sizes(notebook)
         _soak(bench)
         after = _sizes(notebook)
+        nhefs = _nhefs_latencies(notebook)
         notebook.close()
 
     times = {
-        f"Mouse-up to redrawn posterior, median of {TIMED_EDITS}": median(laps),
+        f"Mouse-up to redrawn posterior and bounds, median of {TIMED_EDITS}": median(laps),
         "The same, 90th percentile": quantiles(laps, n=10)[-1],
         "The same, first edit": laps[0],
         "PyMC's fit alone": _pymc_ms(),
@@ -141,6 +167,7 @@ def main():
     print("| Drawing X <-> Y on the lipids counts | ms | Against the median |\n|---|--:|--:|")
     for name, value in times.items():
         print(f"| {name} | {value:,.0f} | {value / median(laps):.1f}× |")
+    print(f"\nDrawing an arrow on NHEFS: median {median(nhefs):,.0f} ms")
     print(f"\n| | Before | After {SOAK_EDITS} more edits |\n|---|--:|--:|")
     for name in before:
         print(f"| {name} | {round(before[name], 1):,} | {round(after[name], 1):,} |")

@@ -18,7 +18,7 @@ from cqnb.model.fit import Fit
 _TRACED = 125  # points drawn for each chain
 _RANK_BINS = 10
 _MAX_EVENTS = 32
-_MAX_PREDICTORS, _COLUMNS = 12, 3
+_MAX_PREDICTORS = 12
 
 
 def trace(fit: Fit, query: str) -> alt.Chart:
@@ -84,7 +84,7 @@ def predictive_check(
     return offline(chart)
 
 
-def terms(fit: Fit, node: str, *, level: float = 0.95) -> alt.ConcatChart:
+def terms(fit: Fit, node: str, *, level: float = 0.95, columns: int = 3) -> alt.ConcatChart:
     """How a node's regression depends on each predictor. Of many, those that move it most."""
     table = _checked(fit).terms(node, level=level)
     by_outcome = table.groupby(["predictor", "outcome"], sort=False)["mean"].agg(np.ptp)
@@ -100,7 +100,7 @@ def terms(fit: Fit, node: str, *, level: float = 0.95) -> alt.ConcatChart:
     charts = []
     for place, name in enumerate(strongest):
         data = table[table["predictor"] == name].round(4)
-        y = alt.Y("mean:Q", title=None if place % _COLUMNS else title).scale(zero=False)
+        y = alt.Y("mean:Q", title=None if place % columns else title).scale(zero=False)
         ends = {"y": "cred_low:Q", "y2": "cred_high:Q"}
         if kinds[name] == "number":
             base = alt.Chart(data.astype({"value": float}), width=150, height=110)
@@ -118,7 +118,7 @@ def terms(fit: Fit, node: str, *, level: float = 0.95) -> alt.ConcatChart:
         f"The fitted terms of {node if len(outcomes) > 1 else outcomes[0]}",
         subtitle=f"Each predictor varied, with the others as in the data; {level:.0%} intervals",
     )
-    return offline(alt.concat(*charts, columns=_COLUMNS, title=heading).resolve_scale(y="shared"))
+    return offline(alt.concat(*charts, columns=columns, title=heading).resolve_scale(y="shared"))
 
 
 def _checked(fit: object) -> Fit:

@@ -52,7 +52,9 @@ def density(values: NDArray[np.float64]) -> pd.DataFrame:
     # Silverman's rule has no width when the quartiles coincide.
     rule = "silverman" if np.ptp(np.quantile(values, [0.25, 0.75])) > 1e-12 else "scott"
     grid, heights, _ = array_stats.kde(values, bw=rule, grid_len=_POINTS)
-    return pd.DataFrame({"value": np.r_[low, grid, high], "density": np.r_[0, heights, 0].round(4)})
+    digits = max(4, 3 - int(np.floor(np.log10(heights.max()))))  # a wide curve is a low one
+    heights = np.r_[0, heights, 0].round(digits)
+    return pd.DataFrame({"value": np.r_[low, grid, high], "density": heights})
 
 
 def prior_posterior(

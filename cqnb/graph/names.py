@@ -19,6 +19,7 @@ QUOTED_NAME = (
 )
 
 _BARE = re.compile(BARE_NAME)
+_IN_BACKTICKS = re.compile(r"`(?:[^`\\\n]|\\.)*`")
 _NUMBER = re.compile(r"\d+(\.\d+)?([eE]\d+)?")
 _ESCAPE = re.compile(r"""\\(?:([\\"'`])|u([0-9a-fA-F]{4})|\n)""")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -47,6 +48,15 @@ def unquote(text: str) -> str:
     if text.startswith(('"', "'", "`")):
         text = _ESCAPE.sub(lambda hit: chr(int(hit[2], 16)) if hit[2] else hit[1] or "", text[1:-1])
     return unicodedata.normalize("NFC", text)
+
+
+def in_plain_names(sentence: str) -> str:
+    """A sentence for readers, without the marks that ``quote`` put round its names.
+
+    >>> in_plain_names("`Over 60` is a fork.")
+    'Over 60 is a fork.'
+    """
+    return _IN_BACKTICKS.sub(lambda name: unquote(name[0]), sentence)
 
 
 def printable(name: str) -> str:

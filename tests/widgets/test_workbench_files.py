@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 import cqnb
+from tests.widgets.workbench_driver import STUDY
 
 VERSION_1 = Path(__file__).parents[1] / "saved/workbench-1.json"  # never change it: add another
+VERSION_2 = VERSION_1.with_name("workbench-2.json")
 CONFOUNDED = "X -> Y <- W; X <-> Y"
 
 
@@ -80,3 +82,29 @@ def test_a_restriction_added_in_the_cell_is_offered(drive, tmp_path):
     driver.draw("offer", key="cell", taken=True)
     assert "W" in driver.editor.dag and driver.cards[0]["text"] == "Y[W=1]"
     assert driver.bench.model.query("X", using="parameters")["mean"].item() == 1
+
+
+def test_a_file_of_version_1_without_roles_keeps_its_question_and_its_method(drive, path):
+    rewrite_as_version_1(path, "{A B C} -> D", {})
+    driver = drive(data={"A0B0C0D0": 9, "A1B1C1D1": 9}, path=path)
+    assert list(driver.bench.queries) == ["Average effect of C on D"]
+    assert driver.bench.fit.method == "types"
+
+
+def test_simulated_counts_that_version_1_left_unlabelled_after_a_rename_are_labelled(drive, path):
+    counts = {"columns": ["X", "Y"], "rows": [[0, 1, 5]], "world": None}
+    rewrite_as_version_1(path, "X -> Out", {"counts": counts, "links": {"Out": "Y"}})
+    driver = drive(data={"X0Y0": 3}, path=path)
+    assert driver.counts() == {"X0Out1": 5}
+    assert driver.tab("queries")["provenance"].startswith("Simulated data")
+
+
+def test_a_file_of_version_2_opens_whole(drive, tmp_path):
+    driver = drive(data=STUDY, path=shutil.copy(VERSION_2, tmp_path))
+    view = driver.tab("queries")
+    effect, table = view["effect"], driver.bench.fit.result.table
+    assert view["cards"][0]["label"] == "Average effect of Care (drug against usual) on Y"
+    assert (effect["split"], effect["curve"], effect["gamma"]) == ("site", True, 1.5)
+    assert all("figure" in look for look in effect["looks"].values()) and len(view["cards"]) == 2
+    assert (view["method"]["chosen"], table.kinds["X"]) == ("regression", "category")
+    assert driver.status["text"].endswith("weighted by w · clustered by village")

@@ -12,24 +12,12 @@ import pytest
 
 import cqnb
 from cqnb.regression import sample
+from tests.widgets.workbench_driver import STUDY
 
 CONFOUNDERS = "sex race age education smokeintensity smokeyrs exercise active wt71".split()  # noqa: SIM905
 BINARY = pd.DataFrame(np.random.default_rng(0).integers(2, size=(200, 6)), columns=list("ABCDXY"))
 
 
-def study(n=1200):
-    """The dose adds 2 a unit, the diet 1 and the drug 3, and X adds 2 at site b only."""
-    rng = np.random.default_rng(1)
-    age, site = rng.normal(50, 10, n), rng.choice(["a", "b"], n)
-    x, dose = rng.random(n) < 1 / (1 + np.exp((50 - age) / 15)), rng.uniform(0, 10, n)
-    arm = rng.choice(["usual", "diet", "drug"], n)
-    y = age / 5 + 2 * dose + (arm == "diet") + 3 * (arm == "drug") + 2 * x * (site == "b")
-    columns = {"age": age, "site": site, "X": x, "dose": dose, "arm": arm}
-    design = {"w": np.where(site == "b", 9.0, 1.0), "village": np.arange(n) % 40}
-    return pd.DataFrame(columns | design | {"Y": y + rng.normal(size=n)})
-
-
-STUDY = study()
 GRAPH = "{age site} -> {X Y}; {X dose arm} -> Y; X [exposure]; Y [outcome]"
 
 
@@ -117,6 +105,13 @@ def test_types_take_a_category_but_not_a_measurement(drive):
     assert "age is a number with many" in driver.status["text"]
 
 
+def test_a_prior_on_types_beside_a_number_names_the_remedy(drive):
+    driver = drive(cqnb.make_model("X -> Y").set_priors({"X.1": 3}), STUDY)
+    assert "need binary nodes, unlike Y. Remove them" in driver.status["text"]
+    driver.act("remove_assumption", index=0, was=driver.tab("model")["assumptions"][0])
+    assert driver.bench.fit.method == "regression"
+
+
 def test_two_values_of_a_number_or_a_category_are_picked(drive):
     driver = drive(GRAPH, STUDY)
     driver.editor.exposure = "dose"
@@ -131,6 +126,14 @@ def test_two_values_of_a_number_or_a_category_are_picked(drive):
     driver.act("compare", node="arm", values=["usual", "drug"])
     driver.draw("rename", old="arm", name="Care given")
     assert shown(driver) == pytest.approx(3, abs=0.25)
+
+
+def test_an_outcome_in_millions_has_a_smooth_curve_and_a_constant_exposure_no_answer(drive):
+    driver = drive("X -> Y; k -> Y", STUDY.assign(Y=STUDY["Y"] * 1e6, k="same"))
+    rows = driver.cards[0]["chart"]["datasets"]["curves"]
+    assert len({row["y"] for row in rows}) > 30 and "." not in driver.cards[0]["answer"]["mean"]
+    driver.editor.exposure = "k"
+    assert driver.cards == [] and "only one value" in driver.tab("queries")["hint"]
 
 
 def test_an_outcome_of_labels_counts_the_one_that_is_picked(drive):
@@ -223,6 +226,12 @@ def test_results_name_the_sign_that_the_data_reject(drive, method):
     assert driver.tab("data")["headline"]["rejected"]
 
 
+def test_the_bounds_of_a_larger_model_follow_its_posterior(drive):
+    driver = drive("A -> {X Y}; X -> Y; X <-> Y", BINARY, method="types")
+    low, high = driver.cards[0]["bounds"]["ends"]
+    assert high - low == pytest.approx(1, abs=0.1)  # Manski's
+
+
 def test_results_name_a_missing_arrow(drive):
     (objection,) = drive("age -> X -> Y", STUDY).tab("queries")["objections"][-1:]
     assert "a link that the data show: " in objection["text"] and "given X" in objection["text"]
@@ -245,6 +254,8 @@ def test_names_with_spaces_and_digits_read_plainly(drive):
     for tab in ("queries", "checks"):
         text = json.dumps(driver.tab(tab))
         assert ", Heart disease = " in text and "Over 600" not in text
+    driver.editor.dag = "`Over 60` -> M -> `Heart disease`; `Over 60` <-> `Heart disease`"
+    assert "`" not in json.dumps([driver.editor._analysis["verdict"], driver.cards[0]["verdict"]])
 
 
 def test_the_question_follows_the_roles_and_nothing_else(drive):

@@ -2,10 +2,28 @@
 
 import json
 
+import numpy as np
+import pandas as pd
+
 import cqnb
 
 ATE = "Y[X=1] - Y[X=0]"
 AGREEING = {"X0Y0": 20, "X1Y1": 20}
+
+
+def _study(n=1200):
+    """The dose adds 2 a unit, the diet 1 and the drug 3, and X adds 2 at site b only."""
+    rng = np.random.default_rng(1)
+    age, site = rng.normal(50, 10, n), rng.choice(["a", "b"], n)
+    x, dose = rng.random(n) < 1 / (1 + np.exp((50 - age) / 15)), rng.uniform(0, 10, n)
+    arm = rng.choice(["usual", "diet", "drug"], n)
+    y = age / 5 + 2 * dose + (arm == "diet") + 3 * (arm == "drug") + 2 * x * (site == "b")
+    columns = {"age": age, "site": site, "X": x, "dose": dose, "arm": arm}
+    design = {"w": np.where(site == "b", 9.0, 1.0), "village": np.arange(n) % 40}
+    return pd.DataFrame(columns | design | {"Y": y + rng.normal(size=n)})
+
+
+STUDY = _study()
 
 
 class Driver:

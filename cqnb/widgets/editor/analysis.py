@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from cqnb.errors import CqnbError, LimitError
 from cqnb.graph import DAG, Estimand, Independence, Instrument, NodeSet, Path
 from cqnb.graph.estimands.identification import UndecidedError
+from cqnb.graph.names import in_plain_names
 from cqnb.graph.reasoning.paths import Edge
 from cqnb.graph.structure import Pair
 
@@ -210,7 +211,7 @@ def _path(path: Path) -> Json:
     tag = "blocked" if not path.is_open else "causal" if path.is_causal else "biasing"
     blockers = [junction.node for junction in path.junctions if junction.blocks]
     openers = [junction.opened_by for junction in path.junctions if junction.opened_by]
-    why = _sentence(path.reason) + "."
+    why = _sentence(in_plain_names(path.reason)) + "."
     return _finding(_route(path), why, tag, path.nodes, path.edges, blockers or openers)
 
 
@@ -246,7 +247,7 @@ def _independence(claim: Independence) -> Json:
 
 
 def _verdict(tone: str, title: str, detail: str) -> Json:
-    return {"tone": tone, "title": title, "detail": detail}
+    return {"tone": tone, "title": title, "detail": in_plain_names(detail)}
 
 
 def _section(
@@ -255,7 +256,7 @@ def _section(
     first = items[: LISTED + 1]
     return {
         "title": title,
-        "about": about if first else if_empty,
+        "about": about if first else in_plain_names(if_empty),
         "findings": [finding(item) for item in first[:LISTED]],
         "more": len(first) > LISTED,
     }

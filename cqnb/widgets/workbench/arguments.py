@@ -40,8 +40,9 @@ def read_arguments(
     settings = {
         "model": stored,
         "queries": None if queries is None else questions.entries(queries, dag),
-        "method": one_of("method", options["method"] or "auto", METHODS),
-        "kinds": {_column(dataset, n): one_of("kind", kinds[n], tables.KINDS) for n in kinds},
+        "method": options["method"] and one_of("method", options["method"], METHODS),
+        "kinds": {_column(dataset, n): one_of("kind", kinds[n], tables.KINDS) for n in kinds}
+        or None,
         **{n: None if options[n] is None else _column(dataset, options[n]) for n in DESIGN},
     }
     number = whole("seed", seed) if isinstance(seed, int) else int(generator(seed).integers(2**31))

@@ -22,6 +22,7 @@ from cqnb.types.data.reading import counted_events, read_cases
 from cqnb.widgets.workbench.columns import ColumnFacts, blanking
 
 _NAME_IN_EVENT = re.compile(r"[\s,;&]*(.+?)[\s=]*[01](?!\d)")
+_ROWS_TO_JUDGE = 1000
 _COUNT_NAMES = ("count", "counts", "n", "freq", "frequency", "size", "len")
 
 
@@ -29,7 +30,7 @@ _COUNT_NAMES = ("count", "counts", "n", "freq", "frequency", "size", "len")
 class Dataset:
     """Rows under names that nodes can have, with the cases in each if that is not one.
 
-    ``source`` is the table that they were read from, as long as they are still its rows, and
+    ``source`` is the table that they were read from, as long as a script could read them from it.
     ``labels`` and ``counts_label`` are its own names for the columns.
     """
 
@@ -70,7 +71,7 @@ class Dataset:
         return cls(
             rest.set_axis(list(labels), axis=1).reset_index(drop=True).copy(),
             None if cases is None else cases.astype(np.int64),
-            data,
+            data if rest.columns.is_unique else None,
             labels,
             next((label for label in frame.columns if label not in rest.columns), None),
         )
@@ -170,7 +171,7 @@ def unused_name(name: str, taken: Sequence[str] | Mapping[str, object]) -> str:
 def _margins(frame: pd.DataFrame, counts: Counts) -> list[Hashable]:
     """The columns that a table of counts could be counted by, for when no node says which."""
     names = {*_COUNT_NAMES, tables.fold(counts)}
-    unique = frame.loc[:, ~frame.columns.duplicated(keep=False)]
+    unique = frame.head(_ROWS_TO_JUDGE).loc[:, ~frame.columns.duplicated(keep=False)]
     return [
         label
         for label, cells in unique.items()

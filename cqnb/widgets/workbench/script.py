@@ -32,7 +32,10 @@ def to_python(findings: Findings, bench: object) -> str:
         lines += [f"answers = {subject}.query(queries{options})", "print(answers.to_string())"]
         if fit and not fit.query(queries)["identified"].all():
             lines += ["bounds = fit.bounds(queries)", "print(bounds.to_string())"]
+    refused = {key for key, task in findings.finished.copy().items() if task.error}
     for look in closer_looks(state) if fit else ():
+        if repr(look) in refused:
+            continue
         call = _arguments(*map(repr, map(str, look.arguments)), **look.options)
         lines += [f"{look.method} = fit.{look.method}({call})", f"print({look.method})"]
     pandas = ["import pandas as pd", ""] if any("= pd.DataFrame(" in line for line in lines) else []

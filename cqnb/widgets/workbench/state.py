@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cqnb.errors import CqnbError
+from cqnb.errors import CqnbError, listing
 from cqnb.graph import DAG
 from cqnb.model import choice
 from cqnb.model.fit import Fit
@@ -121,7 +121,8 @@ class State:
         cells = {node: frame[column] for node, column in self.measured.items()}
         options: dict[str, Any] = {"counts": False}
         for name, column in self.design.items():
-            options[name] = unused_name(column, self.dag.nodes)
+            is_node = self.measured.get(column) == column
+            options[name] = column if is_node else unused_name(column, self.dag.nodes)
             cells[options[name]] = frame[column]
         if self.dataset.counts is not None:
             options["counts"] = unused_name(
@@ -146,6 +147,13 @@ class State:
     @cached_property
     def cases(self) -> Cases:
         """The data as types see them: the patterns of the drawn nodes."""
+        declared = self.model.specification.declared
+        kinds = self.table.kinds if self.table else {}
+        if free := [node for node in kinds if kinds[node] != "binary" and node not in declared]:
+            raise CqnbError(
+                f"The assumptions under Types need binary nodes, unlike {listing(free, 3)}. Remove "
+                "them or, if every node has only a few values, switch the method to types."
+            )
         cases = self.model.read(self.table)
         return cases.where((cases.values >= 0).any(axis=1))
 
@@ -267,7 +275,7 @@ class State:
     @cached_property
     def effect(self) -> Effect | None:
         """The effect that the roles ask about, between the values that were picked."""
-        if self.roles is None:
+        if self.roles is None or len(set(self.two_values(self.roles[0]))) < 2:
             return None
         x, y = self.roles
         picked = (self.setting("values") or {}).get(x)
@@ -284,7 +292,7 @@ class State:
     def two_values(self, node: str) -> list[Any]:
         """Values to compare for a start: a node's first two levels, or its rounded quartiles."""
         if levels := self.domains.get(node, BINARY).levels:
-            return list(levels[:2] if len(levels) > 1 else levels * 2)
+            return list(levels[:2])
         assert self.table is not None
         values = self.table.columns[node].values
         seen = ~np.isnan(values)
@@ -307,7 +315,7 @@ class State:
         return [self.question(entry) for entry in self.entries if self.can_ask(entry)]
 
     def can_ask(self, entry: Entry) -> bool:
-        return self.roles is not None or not questions.follows_roles(entry)
+        return self.effect is not None or not questions.follows_roles(entry)
 
     def question(self, entry: Entry) -> LabeledQuery:
         return questions.question(entry, self.effect, self.domains)

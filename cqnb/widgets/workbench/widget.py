@@ -17,6 +17,7 @@ import cqnb.types.updating  # noqa: F401  Likewise.
 from cqnb.charts.rendering import picture
 from cqnb.charts.style import BLUE, RED
 from cqnb.checks import Seed, one_of
+from cqnb.errors import CqnbError
 from cqnb.graph import DAG
 from cqnb.model.fit import Fit
 from cqnb.model.model import Model
@@ -41,6 +42,7 @@ from cqnb.widgets.workbench.upgrading import with_legacy_prior
 from cqnb.widgets.workbench.wording import in_panel_words
 from cqnb.widgets.workbench.worker import Task
 
+_SCRIPT_WAIT = 2  # seconds for which a click may hold up the kernel
 _MAX_PARENTS = 4  # of a binary node whose types can all be listed
 
 
@@ -218,6 +220,10 @@ class Workbench(ChartWidget):
     def _perform(self, details: dict[str, Any]) -> str | None:
         match action := details.pop("action"):
             case "script":
+                if not self._session.wait(_SCRIPT_WAIT, only_fit=True):
+                    raise CqnbError(
+                        "The script depends on the fit. Copy it once that has finished."
+                    )
                 return self.to_python()
             case "show_tab":
                 self._session.show(tab=one_of("tab", details["tab"], TABS))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from cqnb.graph.names import in_plain_names
 from cqnb.tables import MISSING
 from cqnb.types.data.cases import Cases
 from cqnb.widgets.live import explained
@@ -39,7 +40,7 @@ def without_options(text: str) -> str:
     """Text with plain words for the options that the panel sets, and no quotes round names."""
     for option, words in _OPTIONS.items():
         text = text.replace(option, words)
-    return text.replace("`", "")
+    return in_plain_names(text)
 
 
 def event_words(cases: Cases) -> Mapping[str, str]:

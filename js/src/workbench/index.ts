@@ -38,7 +38,12 @@ function methodLine({ method }: Frame, bench: Bench): Child {
   return div(
     "method",
     h("span", { class: "wb-result" }, method.text),
-    menu("Method", Object.values(METHODS), names.indexOf(method.chosen), choose),
+    h(
+      "label",
+      {},
+      "Method ",
+      menu("Method", Object.values(METHODS), names.indexOf(method.chosen), choose),
+    ),
   );
 }
 

@@ -14,8 +14,7 @@ export function queriesTab(view: QueriesView, bench: Bench): Child[] {
     effect && contrast(effect, bench),
     look(effect?.looks.curve, bench),
     cards(view.cards, bench),
-    !view.cards.length &&
-      hint("Mark an exposure and an outcome, in the drawing or under Data. Or type a query."),
+    hint(view.hint),
     ...(effect ? closerLooks(effect, bench) : []),
     ask(view, bench),
   ];

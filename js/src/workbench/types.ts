@@ -78,6 +78,7 @@ export interface EffectView {
 }
 
 export interface QueriesView {
+  hint: string;
   objections: Verdict[];
   effect: EffectView | null;
   cards: Card[];

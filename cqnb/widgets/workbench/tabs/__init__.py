@@ -36,5 +36,5 @@ def _method(state: State) -> dict[str, str]:
     return {
         "chosen": state.setting("method") or "auto",
         "used": "regression" if state.by_regression else "types",
-        "text": f"By {used}, as {reason}." if reason else "",
+        "text": f"By {used}, as {reason}." if reason and state.dag.observed else "",
     }

@@ -32,7 +32,7 @@ def describe(findings: Findings) -> dict[str, Any]:
     is_sampled = fit.method == "types" and fit.convergence.ess
     makers = {
         "The fit": fit.converged and (lambda: _fit_of_nodes(findings)),
-        "Overlap": fit.converged and state.roles and (lambda: _overlap(state, fit)),
+        "Overlap": state.by_regression and state.roles and (lambda: _overlap(state, fit)),
         "The graph": lambda: _independencies(state),
         "The chains": is_sampled and (lambda: _chains(findings, fit)),
     }
@@ -111,7 +111,7 @@ def _independencies(state: State) -> dict[str, Any] | None:
         text = "It implies no independence among the nodes that have data."
         return {"verdict": verdict("plain", "The graph makes no claim to test.", text)}
     claims, failed = counted(len(tests), "pair"), int(tests["rejected"].sum())
-    text = f"It says that {claims} of nodes are unrelated, and the data"
+    text = f"The graph says that {claims} of nodes are unrelated, and the data"
     found = verdict("good", "The graph's independencies hold.", f"{text} do not disagree.")
     if failed and objections.against_graph(state):
         text += f" reject {failed}. An arrow or a confound may be missing."

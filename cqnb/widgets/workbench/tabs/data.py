@@ -18,11 +18,11 @@ _DESIGN_USES = {"weights": "weights", "cluster": "clusters"}
 
 
 def describe(state: State, node: str | None) -> dict[str, Any]:
-    is_own = state.start.data.source is not None or state.by_regression
+    is_table = state.start.data.labels or state.by_regression
     view = {
         "source": _source(state),
         "resettable": bool(state.provenance),
-        "columns": _columns(state) if is_own and not state.setting("counts") else [],
+        "columns": _columns(state) if is_table and not state.setting("counts") else [],
         "roles": state.roles,
         "nodes": [],
         "levels": [],
@@ -81,7 +81,8 @@ def _use(state: State, node: str) -> str:
 
 def _values(column: Column) -> str:
     if column.kind == "number":
-        return f"{np.nanmin(column.values):.4g} to {np.nanmax(column.values):.4g}"
+        ends = np.nanmin(column.values), np.nanmax(column.values)
+        return " to ".join(f"{end:,.0f}" if abs(end) >= 1000 else f"{end:.4g}" for end in ends)
     return listing(column.levels, 4)
 
 

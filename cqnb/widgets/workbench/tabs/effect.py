@@ -4,12 +4,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from cqnb.charts import effects as charts
+from cqnb.effects.contrast import covariates_for
 from cqnb.effects.tables import Sensitivity, tipping_words
 from cqnb.errors import listing
 from cqnb.model.fit import Fit
 from cqnb.widgets.workbench.curves import number_text
 from cqnb.widgets.workbench.findings import Findings
-from cqnb.widgets.workbench.state import State
+from cqnb.widgets.workbench.state import State, succeeds
 from cqnb.widgets.workbench.tabs.figures import figure
 from cqnb.widgets.workbench.wording import in_panel_words
 from cqnb.widgets.workbench.worker import Task
@@ -43,7 +44,7 @@ def describe(findings: Findings) -> dict[str, Any] | None:
         "covariates": _covariates(state),
         "split": state.setting("split") if state.setting("split") in _covariates(state) else None,
         "curve": bool(state.setting("curve")),
-        "gammas": GAMMAS if levels else [],
+        "gammas": GAMMAS if _can_weigh_hidden_cause(state) else [],
         "gamma": state.setting("gamma") or 1,
         "looks": {},
     }
@@ -64,13 +65,21 @@ def closer_looks(state: State) -> list[Look]:
         looks.append(Look("curve", pair, {"outcome": effect.outcome}))
     if state.setting("split") in _covariates(state):
         looks.append(Look("effect_by", (effect.query, state.setting("split")), {}))
-    if (state.setting("gamma") or 1) > 1 and levels:
+    if (state.setting("gamma") or 1) > 1 and _can_weigh_hidden_cause(state):
         looks.append(Look("sensitivity", pair, {"gamma": GAMMAS, **effect.options}))
     return looks
 
 
 def _is_measured(state: State) -> bool:
     return bool(state.roles and state.domains and set(state.roles) <= state.measured.keys())
+
+
+def _can_weigh_hidden_cause(state: State) -> bool:
+    """Whether the exposure has arms, and an adjustment would remove every bias that is drawn."""
+    assert state.roles is not None
+    x, y = state.roles
+    has_arms = bool(state.domains[x].levels)
+    return has_arms and succeeds(lambda: covariates_for(state.dag, x, y, state.measured))
 
 
 def _covariates(state: State) -> list[str]:

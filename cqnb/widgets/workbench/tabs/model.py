@@ -5,7 +5,7 @@ from math import inf
 from typing import Any
 
 from cqnb.charts.diagnostics import terms
-from cqnb.errors import LimitError
+from cqnb.errors import CqnbError, LimitError
 from cqnb.types.parameters.layout import Layout
 from cqnb.types.parameters.listing import describe_types
 from cqnb.types.parameters.responses import count_all_types
@@ -13,6 +13,7 @@ from cqnb.widgets.workbench import assumptions
 from cqnb.widgets.workbench.findings import Findings
 from cqnb.widgets.workbench.state import State
 from cqnb.widgets.workbench.tabs.figures import figure
+from cqnb.widgets.workbench.wording import in_panel_words
 
 _MOST_TYPES = 256
 
@@ -81,11 +82,12 @@ def _terms(findings: Findings, node: str) -> dict[str, Any]:
     )
 
     def draw() -> dict[str, Any]:
-        return figure(
-            f"The fitted terms of {node}", caption, terms(fit, node).properties(columns=2)
-        )
+        return figure(f"The fitted terms of {node}", caption, terms(fit, node, columns=2))
 
-    return view | {"figure": findings.remember(("terms", node), draw)}
+    try:
+        return view | {"figure": findings.remember(("terms", node), draw)}
+    except CqnbError as error:
+        return view | {"about": in_panel_words(error)}
 
 
 def _types(findings: Findings, layout: Layout, node: str) -> list[dict[str, Any]]:

@@ -19,6 +19,7 @@ from cqnb.widgets.workbench.tabs import effect
 from cqnb.widgets.workbench.wording import in_panel_words, verdict, without_options
 
 _LONE_CHART_HEIGHT = 150
+_QUICKLY_BOUNDED = 40  # parameters; with more, the posterior does not wait for the bounds
 _LABELS = {
     "posterior": "Posterior",
     "prior": "Prior",
@@ -40,9 +41,18 @@ def describe(findings: Findings) -> dict[str, Any]:
         "cards": cards,
         "named": [{"entry": entry, "label": q.label} for entry, q in named if q.text not in asked],
         "example": str(state.effect.query if state.effect else ate("X", "Y")),
+        "hint": "" if cards else _hint(state),
         "objections": objections(findings),
         "effect": effect.describe(findings),
     }
+
+
+def _hint(state: State) -> str:
+    if state.roles is None:
+        return "Mark an exposure and an outcome, in the drawing or under Data. Or type a query."
+    if state.effect is None:
+        return f"{state.roles[0]} has only one value in the data, so there is nothing to compare."
+    return "Pick or type a query to see its answer."
 
 
 def headline(findings: Findings) -> dict[str, Any] | None:
@@ -66,7 +76,7 @@ def card(findings: Findings, question: LabeledQuery) -> dict[str, Any]:
             return heading
         shown = {source: findings.curve(source, text) for source in findings.sources(text)}
         if findings.fit.done:
-            heading |= findings.remember(("identification", text), lambda: _limits(findings, text))
+            heading |= _identification(findings, text)
     except ParseError as error:
         return heading | {"error": {"reason": error.reason, "offset": error.offset}}
     except CqnbError as error:
@@ -107,19 +117,28 @@ def _units(state: State, text: str) -> str:
     return f"A change in the chance of {y}" if is_binary else f"In the units of {y}"
 
 
-def _limits(findings: Findings, text: str) -> dict[str, Any]:
+def _identification(findings: Findings, text: str) -> dict[str, Any]:
     """Whether enough cases would settle a query and, if not, the range that they leave open."""
-    fit = findings.fit.value
+    state, fit = findings.state, findings.fit.value
     draws = findings.draws("posterior" if fit else "prior")
-    question = bound(draws, text)
-    if draws.identified([question])[0]:
+    if findings.remember(("identified", text), lambda: draws.identified([bound(draws, text)])[0]):
         reason = "If the graph is right, enough complete cases reveal it."
         return {"verdict": verdict("good", "Identified.", reason)}
-    reason = _doubt(findings, text)
+    reason = without_options(_doubt(findings, text))
+    bare = {"verdict": verdict("warning", "Not identified.", reason)}
     if fit is None:
-        return {"verdict": verdict("warning", "Not identified.", reason)}
+        return bare
+    if state.by_regression or state.model.specification.layout.size <= _QUICKLY_BOUNDED:
+        return findings.remember(("bounds", text), lambda: _bounds(findings, text, reason))
+    task = findings.later(("bounds", text), lambda _: _bounds(findings, text, reason))
+    waiting = {"bounds": {"range": "…", "interval": "Working them out", "ends": []}}
+    return (task.value or bare) if task.done else bare | waiting
+
+
+def _bounds(findings: Findings, text: str, reason: str) -> dict[str, Any]:
+    result = findings.fit.value.result
     try:
-        (found,) = fit.result.bounds([question])
+        (found,) = result.bounds([bound(result, text)])
     except CqnbError as error:
         reason += f" Its bounds are out of reach: {in_panel_words(error)}"
         return {"verdict": verdict("warning", "Not identified.", reason)}
