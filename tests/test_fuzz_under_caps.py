@@ -18,6 +18,7 @@ sys.exit(pytest.main(sys.argv[1:]))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap on memory.")
+@pytest.mark.slow
 def test_bad_input_stays_within_a_gigabyte():
     run = subprocess.run(
         [sys.executable, "-c", CAPPED, "-q", "-p", "no:cacheprovider", "-k", FUZZ, *FILES],

@@ -95,6 +95,7 @@ def test_the_planner_offers_a_cheaper_design_that_noise_cannot_tell_from_the_bes
     assert "400 new cases and 100 traced" in best and "400 new cases and 0 traced" in other
 
 
+@pytest.mark.slow
 def test_every_chart_draws_its_table():
     model, label = cqnb.make_model("W -> X -> Y"), 'a "<b>" [0].x'
     queries, models = {label: ATE, "certain": "1"}, {"one": model, "two": model.set_priors(2)}

@@ -49,12 +49,14 @@ def test_dask_gives_the_same_table(client):
     pd.testing.assert_frame_equal(study(executor=client.get_executor()), study(), check_exact=True)
 
 
+@pytest.mark.slow
 def test_dask_retries_the_jobs_of_a_dead_worker(client, tmp_path):
     table = study(executor=killing_a_worker(client.get_executor(), tmp_path / "died"))
     assert (tmp_path / "died").exists()
     pd.testing.assert_frame_equal(table, study(), check_exact=True)
 
 
+@pytest.mark.slow
 def test_a_worker_that_dask_gives_up_on_is_an_error(client, tmp_path, monkeypatch):
     monkeypatch.setattr(client.cluster.scheduler, "allowed_failures", 0)
     with pytest.raises(KilledWorker):

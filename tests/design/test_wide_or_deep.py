@@ -31,6 +31,7 @@ def assert_agrees(table, truth, error=0.0):
     assert (table["mcse"] <= 0.05 * table["expected_variance"]).all()
 
 
+@pytest.mark.slow
 def test_figure_14_2():
     queries = REFERENCE["cases"][0]["queries"]
     table = cqnb.wide_or_deep(book_models(), queries, [100, 400, 1600], [0, 50, 100], "M", seed=1)
@@ -70,6 +71,7 @@ def test_an_experiment_has_a_closed_form(alpha):
     assert_agrees(table, [experiment(alpha, n) for n in sizes])
 
 
+@pytest.mark.slow
 def test_errors_are_honest():
     """Over many seeds, standardised errors have a mean of 0 and a spread of 1."""
     model = cqnb.make_model("X -> Y")
@@ -113,6 +115,7 @@ def test_a_missed_mode_is_noticed(monkeypatch):
         cqnb.wide_or_deep(CHAIN, QUERIES["On M"], wide=400, clues="M", seed=1)
 
 
+@pytest.mark.slow
 def test_slow_chains_are_lengthened(monkeypatch):
     monkeypatch.setattr("cqnb.types.sampling.target.Target.length", lambda target, cases: 0.4)
     table = cqnb.wide_or_deep(cqnb.make_model("X -> Y"), "Y[X=1]", wide=50, seed=1)
@@ -153,6 +156,7 @@ def test_a_confounded_and_censored_fit_against_refits():
     assert_agrees(table, np.mean(variances, axis=0), np.std(variances, axis=0) / np.sqrt(60))
 
 
+@pytest.mark.slow
 def test_a_rarely_seen_mediator_against_refits():
     rng, variances = np.random.default_rng(1), []
     for _ in range(150):

@@ -172,6 +172,7 @@ def test_hostile_names_round_trip():
 
 
 @given(st.lists((st.text() | st.sampled_from(HOSTILE)).filter(str.strip), min_size=1, max_size=5))
+@pytest.mark.slow
 def test_any_names_round_trip(names):
     assert_round_trips(names)
 

@@ -24,6 +24,7 @@ def assert_matches(fit, case):
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_reference_posteriors(name, seed):
     case = CASES[name]
     assert_matches(
@@ -70,6 +71,7 @@ def test_chains_that_do_not_move_never_pass(monkeypatch):
         make_model("X").update({"X0": 3, "X1": 3}, budget=0.2, seed=1)
 
 
+@pytest.mark.slow
 def test_calibration_on_random_models():
     table = [ranks(seed, most_nodes=4, most_cases=500) for seed in range(150)]
     for name in table[0]:
@@ -84,6 +86,7 @@ def ends(k):
     return {"X0Y0": 4 * k, "X1Y1": 4 * k, "X0Y1": k, "X1Y0": k}
 
 
+@pytest.mark.slow
 def test_a_long_chain_seen_at_its_ends_finds_the_mode_with_the_mass():
     # The data say 0.6. Strong links cost 30 nodes about 280 in log prior, and k gains 1.93 each.
     effect = cqnb.ate("X", "Y")
@@ -93,6 +96,7 @@ def test_a_long_chain_seen_at_its_ends_finds_the_mode_with_the_mass():
     assert chain(30).update(ends(80), seed=1).query(effect)["mean"].item() == approx(0, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_chain_seen_at_its_ends_matches_importance_sampling():
     rng, size = np.random.default_rng(0), 2_000_000
     low, high, weights = np.zeros(size), np.ones(size), np.ones(size)
@@ -115,6 +119,7 @@ def test_thirty_nodes_with_values_missing_at_random():
     assert found["mean"].item() == approx(0.96**29, abs=4 * found["sd"].item())
 
 
+@pytest.mark.slow
 def test_four_parents_update_once_restricted():
     model = make_model("{A B C X} -> Y")
     with pytest.raises(cqnb.LimitError, match="set_restrictions"):

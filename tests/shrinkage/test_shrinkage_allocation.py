@@ -60,6 +60,7 @@ def test_naive_designs_match_exhaustive_search(estimator, count, spare, detachab
     assert_allclose(design.risk, Risk(estimator, np.zeros(count))(options, bias**2).min(), 1e-9)
 
 
+@pytest.mark.slow
 def test_the_robust_design_minimises_the_true_worst_case():
     variances, bound = np.array([[9, 1, 1.2, 2], [7, 1, 0.8, 1]]), [4, 3, 3, 3]
     options = every_design(variances, 3)

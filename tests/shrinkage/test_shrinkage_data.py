@@ -140,6 +140,7 @@ def test_the_population_is_confounded_and_its_trials_are_not(population):
     assert (abs(table.estimate - truth.effect) < 4 * table.variance**0.5).all()
 
 
+@pytest.mark.slow
 def test_the_study_agrees_with_theory():
     table = sh.simulation_study(seed=1)
     assert len(table) == 3 * 7 * 2

@@ -73,6 +73,7 @@ def test_the_fast_sums_equal_the_dense_ones(method, shape, bandwidth):
     st.floats(0.8, 50),
     st.floats(-10, 30),
 )
+@pytest.mark.slow
 def test_sparse_data_agree_with_high_precision(method, rows, bandwidth, at):
     x, y = map(list, zip(*rows, strict=True))
     curve = sm.fit({"x": x, "y": y}, "y", "x", method(bandwidth))
@@ -119,6 +120,7 @@ def test_the_chosen_bandwidth_is_as_good_as_a_fine_search(method):
     assert sm.fit(data, "y", "x", method).loocv <= search.loocv.min() * 1.0002
 
 
+@pytest.mark.slow
 def test_100_000_points_need_little_memory():
     rng = np.random.default_rng(3)
     x = rng.normal(size=100_000)

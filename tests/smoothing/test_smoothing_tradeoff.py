@@ -26,6 +26,7 @@ def test_a_line_has_the_textbook_bias_and_variance():
 
 
 @pytest.mark.parametrize("method", ["linear", sm.Kernel(12), sm.GroupMeans(8), "polynomial"])
+@pytest.mark.slow
 def test_random_doses_agree_with_fitting_simulated_studies(method):
     rng = np.random.default_rng(5)
     errors = []
