@@ -3,7 +3,7 @@
 Calibration draws each truth from the prior, so it cannot show that a prior is a poor one. Here
 the truths are written down, and their effects are exact sums that use nothing from cqnb.
 
-Run ``python -m benchmarks.coverage [DATA_SETS]``.
+Run ``python -m benchmarks.coverage [PRIOR]``.
 """
 
 import sys
@@ -25,6 +25,7 @@ class Setting(NamedTuple):
     graph: str
     n: int
     chances: dict[str, Chance]
+    data_sets: int = 200
 
 
 def coin(_: pd.DataFrame) -> float:
@@ -53,6 +54,7 @@ SETTINGS = {
             "X": lambda v: 0.3 + 0.2 * v.C + 0.2 * v.D,
             "Y": lambda v: 0.1 + 0.5 * v.X + 0.15 * v.C + 0.1 * v.D,
         },
+        data_sets=40,  # each takes over a second
     ),
     "Strong effect, a confounded mediator": Setting(
         "X -> M -> Y; X -> Y; M <-> Y",
@@ -119,31 +121,29 @@ def true_effect(setting: Setting) -> float:
     return treated["Y"] @ treated["share"] - untreated["Y"] @ untreated["share"]
 
 
-def covered(setting: Setting, data_sets: int, prior: str = "default") -> float:
-    """The share of simulated data sets whose interval holds the average effect of X on Y."""
+def hits(setting: Setting, data_sets: int, prior: str = "default") -> list[bool]:
+    """For each simulated data set, whether its interval holds the average effect of X on Y."""
     model = cqnb.make_model(setting.graph).set_priors(distribution=prior)
     population, truth = patterns(setting.chances), true_effect(setting)
-    hits = 0
+    found = []
     for seed in range(data_sets):
         counts = np.random.default_rng(seed).multinomial(setting.n, population["share"])
         data = population.assign(count=counts).groupby(list(model.nodes))["count"].sum()
         fit = model.update(data.reset_index(), method="types", seed=seed, progress=False)
         answer = fit.query("Y[X=1] - Y[X=0]").iloc[0]
-        if answer["cred_low"] <= truth <= answer["cred_high"]:
-            hits += 1
-    return hits / data_sets
+        found.append(answer["cred_low"] <= truth <= answer["cred_high"])
+    return found
 
 
-def main(data_sets: int) -> None:
-    print("| Setting | n | Effect | Default prior | Flat prior |\n|---|--:|--:|--:|--:|")
+def main(prior: str = "default") -> None:
+    print("| Setting | n | Effect | Data sets | Covered |\n|---|--:|--:|--:|--:|")
     shares = []
     for name, setting in SETTINGS.items():
-        default, flat = (covered(setting, data_sets, prior) for prior in ("default", "uniform"))
-        shares.append((default, flat))
-        facts = f"{name} | {setting.n:,} | {true_effect(setting):z.2f}"
-        print(f"| {facts} | {default:.0%} | {flat:.0%} |", flush=True)
-    print("| Average | | | {:.0%} | {:.0%} |".format(*np.mean(shares, axis=0)))
+        shares.append(np.mean(hits(setting, setting.data_sets, prior)))
+        facts = f"{name} | {setting.n:,} | {true_effect(setting):z.2f} | {setting.data_sets}"
+        print(f"| {facts} | {shares[-1]:.0%} |", flush=True)
+    print(f"| Average | | | | {np.mean(shares):.0%} |")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    main(*sys.argv[1:])
