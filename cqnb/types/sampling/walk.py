@@ -65,9 +65,8 @@ class Walk:
             return walk
         if any(len(group.paths) > 1 for group in part.groups):
             walk.sweeping = 1 / 3  # sweeps move one branch at a time, and so do less
-        worth = (
-            2 * whole if least < 1 else whole / 4
-        )  # trajectories do well where no alpha is small
+        # Trajectories do well where no alpha is small, so there sweeps must be far cheaper.
+        worth = 2 * whole if least < 1 else whole / 4
         allowed = 0.0
         for group in part.groups:
             found = _polytopes(part, group)
@@ -76,9 +75,8 @@ class Walk:
             walk.polytopes += found if pays else []
             allowed += cost if pays else whole
         if not tiny:  # else trajectories must be long to bring back the types that have died out
-            walk.longest = max(
-                needed, step * min(allowed, _LONGEST) / _OPERATION / part.target.work
-            )
+            steps = min(allowed, _LONGEST) / (_OPERATION * part.target.work)
+            walk.longest = max(needed, steps * step)
         return walk
 
     @property
