@@ -15,7 +15,7 @@ from cqnb.types.sampling.part import PosteriorPart
 from cqnb.types.sampling.runner import Runner
 from cqnb.types.sampling.walk import Walk
 
-_PARTIES = 4  # of scouts, one for each lane
+_PARTIES = 4  # each has a scout in every lane
 _ROUNDS = 6
 
 

@@ -90,9 +90,8 @@ def _strong_links(target: Target, rng: np.random.Generator) -> Floats:
     """States in which nearly all of each node's cases have one type that follows its parents."""
     layout, sets = target.model.layout, target.density.sets
     varies = {node: np.ptp(m.responses, axis=1) > 0 for node, m in layout.mechanisms.items()}
-    responds = np.concatenate([varies[each.node][each.types] for each in layout.sets])[
-        target.active
-    ]
+    responds = np.concatenate([varies[each.node][each.types] for each in layout.sets])
+    responds = responds[target.active]
     set_of = np.repeat(np.arange(len(sets) - 1), np.diff(sets))
     alpha = np.where(np.bincount(set_of, responds)[set_of] > 0, np.where(responds, 0.01, 0), 10.0)
     spare = 0.2 / len(target.nodes)
