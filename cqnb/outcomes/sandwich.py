@@ -77,7 +77,7 @@ class LeastSquares:
 
     def _variance(self, adjusted: Floats, y: Floats, clusters: Indices) -> tuple[float, float]:
         variance = np.sum(np.bincount(clusters, adjusted * self.residuals(y)) ** 2)
-        by_cluster = _sparse(adjusted[:, None], clusters[:, None], clusters.max() + 1).T
+        by_cluster = _sparse(adjusted[:, None], clusters[:, None], int(clusters.max()) + 1).T
         factors = by_cluster @ _sparse(self._factors, self._places, len(self._core))
         df = freedom(np.bincount(clusters, adjusted**2), factors, self._core)
         return float(variance), df

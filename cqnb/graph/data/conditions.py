@@ -50,7 +50,7 @@ class Projection:
 
     def error(self, values: Floats) -> Floats:
         """The generalised cross-validation score of each column."""
-        return np.sum(self.residuals(values) ** 2, axis=0) / max(1, self.freedom) ** 2
+        return np.square(self.residuals(values)).sum(axis=0) / max(1, self.freedom) ** 2
 
     def _means(self, values: Floats) -> Floats:
         return (self._members @ values / self._sizes[:, None])[self._strata]

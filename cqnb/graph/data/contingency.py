@@ -73,7 +73,7 @@ def contingency_test(x: Column, y: Column, strata: Indices, counts: Floats) -> F
         each = np.sum((part.counts - part.expected) ** 2 / part.expected, axis=(1, 2))
         df, pearson = df + int(len(each) * free.prod()), pearson + each.sum()
         # With size - 1 for size, the statistic's mean is exactly df, however small the strata.
-        statistic += each @ (1 - 1 / part.sizes)
+        statistic += float(each @ (1 - 1 / part.sizes))
         most += part.sizes.sum() * free.min()
     found = n, float(np.sqrt(pearson / most)), float(statistic), df
     p_value, least = float(chdtrc(df, statistic)), min(part.expected.min() for part in parts)
