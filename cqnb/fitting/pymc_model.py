@@ -1,5 +1,6 @@
 """A regression as variables of a PyMC model, and its coefficients drawn by NUTS."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from cqnb.fitting.solver import steadied
 from cqnb.pymc_tools import pm, run_nuts, unused_name
 
 MAX_CELLS = 20_000_000  # rows times terms
-CHAINS, TUNING_STEPS, LEAST_LENGTH = 4, 300, 250
+CHAINS, TUNING_STEPS, LEAST_DRAWS = 4, 300, 1000
 MAX_R_HAT = 1.1  # the largest of some hundreds, on short chains
 
 
@@ -120,15 +121,15 @@ def sample_with_pymc(regression: Regression, seed: int, **options: Any) -> Regre
 
     model = pm.Model()
     variables = add_regression(model, regression, None).coefficients
-    length = max(-(-regression.draws // CHAINS), LEAST_LENGTH)
     options = {"tune": TUNING_STEPS, "target_accept": 0.8, "chains": CHAINS} | options
+    length = math.ceil(max(regression.draws, LEAST_DRAWS) / options["chains"])
     posterior = run_nuts(model, length, seed, **options)["posterior"]
     surfaces = []
     for part, learned, variable in zip(
         regression.parts, regression.learned, variables, strict=True
     ):
         chains = posterior[variable.name].to_numpy()
-        if not (r_hat := array_stats.rhat(np.moveaxis(chains, -1, 0)).max()) < MAX_R_HAT:
+        if not (r_hat := array_stats.rhat(_by_term(chains)).max()) < MAX_R_HAT:
             raise CqnbError(
                 f"PyMC's chains for {part.name} did not converge (R-hat {r_hat:.2f}). Raise draws "
                 'or tune, or use sampler="fast".'
@@ -137,3 +138,11 @@ def sample_with_pymc(regression: Regression, seed: int, **options: Any) -> Regre
         kept = draws[:: len(draws) // regression.draws][: regression.draws]
         surfaces.append(learned.corrected(kept, part.seed, seed))
     return replace(regression, surfaces=tuple(surfaces))
+
+
+def _by_term(chains: Floats) -> Floats:
+    """As (term, chain, draw). R-hat needs two chains, so a single one is cut in halves."""
+    if len(chains) == 1:
+        half = chains.shape[1] // 2
+        chains = np.array([chains[0, :half], chains[0, -half:]])
+    return np.moveaxis(chains, -1, 0)
