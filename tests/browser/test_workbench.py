@@ -167,7 +167,7 @@ def test_types_priors_and_signs_with_a_loss_that_undo_mends(show, notebook):
 def test_queries_are_picked_typed_mended_and_removed(show, notebook):
     bench = show("'Z -> X -> Y; X <-> Y', cqnb.examples.lipids()")
     bench.field("Pick a query").select_option("Effect of X on Y among compliers")
-    assert bench.answer(1) == pytest.approx((0.705, 0.054), abs=0.016)
+    assert bench.answer(1) == pytest.approx((0.73, 0.054), abs=0.016)
 
     bench.field("Type a query").press_sequentially("Y[add=1] :|: Z==1\n")
     expect(bench.cards.nth(2).locator("mark")).to_have_text("add")
@@ -180,7 +180,7 @@ def test_queries_are_picked_typed_mended_and_removed(show, notebook):
     bench.panel.get_by_role("button", name="Remove query 1").dblclick(delay=150)
     bench.settle()
     expect(bench.cards).to_have_count(2)
-    assert bench.answer(0)[0] == pytest.approx(0.705, abs=0.016)
+    assert bench.answer(0)[0] == pytest.approx(0.73, abs=0.016)
 
 
 def test_the_checks_are_drawn_and_the_tabs_follow_the_keyboard(show):

@@ -101,7 +101,7 @@ def _types(findings: Findings, layout: Layout, node: str) -> list[dict[str, Any]
             "label": label,
             "words": words,
             "allowed": label in prior,
-            "alpha": float(alphas[label][0]) if len(alphas.get(label, ())) == 1 else None,
+            "alpha": float(f"{alphas[label][0]:.4g}") if len(alphas.get(label, ())) == 1 else None,
             "prior": prior.get(label, 0.0),
             "posterior": posterior.get(label),
         }
