@@ -3,6 +3,7 @@
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import altair as alt
@@ -32,7 +33,7 @@ class _VegaLibrary(anywidget.AnyWidget):
 @cache
 def _shared_library() -> _VegaLibrary:
     """Bundling takes two seconds, so the result is kept on disk for later kernels."""
-    path = platformdirs.user_cache_path("cqnb") / f"vega-embed-{vl_convert.__version__}.js"
+    path = platformdirs.user_cache_path("cqnb") / f"vega-embed-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return _VegaLibrary(source=path.read_text("utf-8"))
     source = vl_convert.javascript_bundle("export { vegaEmbed }")

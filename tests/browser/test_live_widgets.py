@@ -20,7 +20,7 @@ FREEZE_WHILE_WIDGETS_LOAD = """() => new MutationObserver(records => {
     for (const end = Date.now() + 2500; Date.now() < end; );
 }).observe(document.head, {childList: true})"""
 PICTURES = """() => jupyterapp.shell.currentWidget.model.toJSON().cells
-    .map(cell => cell.outputs[0].data["image/png"])"""
+    .map(cell => cell.outputs.find(output => output.data).data["image/png"])"""
 DRAWN = "[b64encode(shown.poster().png()).decode() for shown in (editor, bench, explorer)]"
 
 

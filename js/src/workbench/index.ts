@@ -176,7 +176,9 @@ async function render(connection: Connection, props: RenderProps): Promise<void>
   model.on("change:_panel", describeTab);
   signal.addEventListener("abort", () => charts.sweep());
   describeTab();
-  await (await host.getWidget(model.get("editor"))).render({ el: editorPlace, signal });
+  // anywidget waits ten seconds for it, which a frozen page can use up.
+  const embedded = () => host.getWidget(model.get("editor"));
+  await (await embedded().catch(embedded)).render({ el: editorPlace, signal });
 }
 
 export default liveWidget((connection) => (props) => render(connection, props));
