@@ -50,7 +50,8 @@ class Projection:
 
     def error(self, values: Floats) -> Floats:
         """The generalised cross-validation score of each column."""
-        return np.square(self.residuals(values)).sum(axis=0) / max(1, self.freedom) ** 2
+        squares: Floats = np.square(self.residuals(values)).sum(axis=0)
+        return squares / float(max(1, self.freedom) ** 2)
 
     def _means(self, values: Floats) -> Floats:
         return (self._members @ values / self._sizes[:, None])[self._strata]
