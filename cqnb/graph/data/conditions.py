@@ -50,11 +50,11 @@ class Projection:
 
     def error(self, values: Floats) -> Floats:
         """The generalised cross-validation score of each column."""
-        squares: Floats = np.square(self.residuals(values)).sum(axis=0)
-        return squares / float(max(1, self.freedom) ** 2)
+        return np.sum(self.residuals(values) ** 2, axis=0) / max(1, self.freedom) ** 2
 
     def _means(self, values: Floats) -> Floats:
-        return (self._members @ values / self._sizes[:, None])[self._strata]
+        sums = np.asarray(self._members @ values, dtype=float)
+        return (sums / self._sizes[:, None])[self._strata]
 
 
 def orthonormal(matrix: Floats) -> Floats:
