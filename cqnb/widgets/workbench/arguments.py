@@ -37,7 +37,7 @@ def read_arguments(
         design = [options[name] for name in DESIGN if options[name] is not None]
         dataset = Dataset.read(data, dag, options["counts"], domains, design)
     kinds = mapping("kinds", options["kinds"], "{'site': 'category'}")
-    settings = {
+    settings: dict[str, Any] = {
         "model": stored,
         "queries": None if queries is None else questions.entries(queries, dag),
         "method": options["method"] and one_of("method", options["method"], METHODS),

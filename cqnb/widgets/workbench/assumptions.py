@@ -111,13 +111,15 @@ def with_values(model: Model, values: Mapping[str, Sequence[Any]]) -> Model:
     options = model.specification.options
     if values.keys() <= options.get("values", {}).keys():
         return model
-    plain = make_model(model.dag, **options | {"values": {**values, **options.get("values", {})}})
+    options["values"] = {**values, **options.get("values", {})}
+    plain = make_model(model.dag, **options)
     return Model(plain.specification.after(*model.steps))
 
 
 def with_true_share(model: Model, node: str, label: str, share: float) -> Model:
     """The model with one more type's share fixed. The node's other types share what is left."""
-    fixed, others = {}, []
+    fixed: dict[str, float] = {}
+    others = []
     for step in model.steps:
         method, arguments = to_record(step)
         shares = arguments.get("values")

@@ -98,7 +98,7 @@ class Dataset:
     @cached_property
     def columns(self) -> list[str]:
         """The columns that hold at least one value."""
-        return [name for name in self.frame if not tables.is_blank(self.frame[name]).all()]
+        return [name for name in self.frame.columns if not tables.is_blank(self.frame[name]).all()]
 
     def facts(self, name: str, kind: Kind | None = None) -> ColumnFacts:
         """A column's kind, blanks and faults, if it is read as ``kind``."""

@@ -51,7 +51,7 @@ def _data(state: State, bench: object) -> tuple[list[str], str, dict[str, Any]]:
     dataset = state.dataset
     is_tally = dataset.counts is not None and not frame.iloc[:, :-1].duplicated().any()
     if dataset.source is None and is_tally and len(frame) <= _MOST_PATTERNS:
-        counts = {node: _plain(frame[node]) for node in frame}
+        counts = {node: _plain(frame[node]) for node in frame.columns}
         return [f"counts = {_literal(counts)}"], "counts", dict(options)
     if dataset.source is None:
         name, notes = _variable(bench, "bench", "the workbench")

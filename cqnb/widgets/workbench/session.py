@@ -87,7 +87,7 @@ class Session:
     def refit_with_pymc(self) -> None:
         """Sample the same posterior with PyMC, beside the fast fit."""
         with self._lock:
-            if not self._pymc_fitter.busy:
+            if self.findings.fit.value and not self._pymc_fitter.busy:
                 self._pymc_fitter.submit(partial(self._refit, self.findings))
                 self.findings = replace(self.findings, pymc=Task())
                 self._describe()
@@ -125,9 +125,10 @@ class Session:
         with pymc.ONE_AT_A_TIME:
             task.check()
             fit = self._fit(findings.state, task, "pymc")
-            for question in findings.answerable() if fit else ():
+            assert fit is not None
+            for question in findings.answerable():
                 task.check()
-                findings.curve("pymc", question.text, fit and fit.result)  # regression samples now
+                findings.curve("pymc", question.text, fit.result)  # regression samples only now
             return fit
 
     def _take(self, part: str) -> Callable[[Task], None]:

@@ -278,7 +278,7 @@ class State:
         if self.roles is None or len(set(self.two_values(self.roles[0]))) < 2:
             return None
         x, y = self.roles
-        picked = (self.setting("values") or {}).get(x)
+        picked = (self.setting("values") or {}).get(x, [])
         levels = self.domains.get(x, BINARY).levels
         allowed = picked and all(v in levels if levels else not isinstance(v, str) for v in picked)
         values = picked if allowed else self.two_values(x)

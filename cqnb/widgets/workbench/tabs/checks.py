@@ -1,7 +1,8 @@
 """The checks: of the sampler, of the fit, of overlap and of the graph's independencies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,17 +30,20 @@ def describe(findings: Findings) -> dict[str, Any]:
     if fit is None:
         text = "The checks appear once the model has been fitted to some data."
         return {"checks": [{"verdict": verdict("plain", "No fit.", text)}]}
-    is_sampled = fit.method == "types" and fit.convergence.ess
-    makers = {
-        "The fit": fit.converged and (lambda: _fit_of_nodes(findings)),
-        "Overlap": state.by_regression and state.roles and (lambda: _overlap(state, fit)),
-        "The graph": lambda: _independencies(state),
-        "The chains": is_sampled and (lambda: _chains(findings, fit)),
-    }
+    makers: list[tuple[str, object, Callable[[], dict[str, Any] | None]]] = [
+        ("The fit", fit.converged, partial(_fit_of_nodes, findings)),
+        ("Overlap", state.by_regression and state.roles, partial(_overlap, state, fit)),
+        ("The graph", True, partial(_independencies, state)),
+        (
+            "The chains",
+            fit.method == "types" and fit.convergence.ess,
+            partial(_chains, findings, fit),
+        ),
+    ]
     checks = []
-    for name, make in makers.items():
+    for name, applies, make in makers:
         try:
-            if make and (check := make()):
+            if applies and (check := make()):
                 checks.append(check)
         except CqnbError as refusal:
             title = f"{name} cannot be checked."

@@ -52,7 +52,7 @@ def _columns(state: State) -> list[dict[str, Any]]:
     uses = {column: _use(state, node) for node, column in nodes.items() if node in dag}
     uses |= {column: _DESIGN_USES[part] for part, column in state.design.items()}
     columns = []
-    for name in state.dataset.frame:
+    for name in state.dataset.frame.columns:
         facts, is_empty = state.facts(name), name not in state.dataset.columns
         problem = "" if facts.error is None else f"{str(facts.error).partition('. ')[0]}."
         columns.append(
@@ -121,7 +121,7 @@ def _true_shares(state: State, chosen: str | None) -> dict[str, Any]:
     assert node is not None
     types = []
     if len(model.nodal_types[node]) <= _MOST_TRUE_SHARES:
-        shares = model.type_shares(node, using="parameters")["mean"]
+        shares = model.type_shares(node, using="parameters")["mean"].to_dict()
         types = [
             {"label": label, "words": words, "share": round(float(shares[label]), 4)}
             for label, words in model.describe_types(node)["meaning"].items()

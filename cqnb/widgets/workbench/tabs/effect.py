@@ -34,7 +34,7 @@ def describe(findings: Findings) -> dict[str, Any] | None:
         return None
     x, y, values, outcome = state.effect
     levels = state.domains[x].levels
-    view = {
+    view: dict[str, Any] = {
         "exposure": x,
         "outcome": y,
         "values": None if levels == (0, 1) else values,
