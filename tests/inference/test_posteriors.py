@@ -122,12 +122,13 @@ def test_thirty_nodes_with_values_missing_at_random():
 @pytest.mark.slow
 def test_four_parents_update_once_restricted():
     model = make_model("{A B C X} -> Y")
-    with pytest.raises(cqnb.LimitError, match="set_restrictions"):
-        model.update({"X1Y1": 1})
+    with pytest.raises(cqnb.LimitError, match="method='regression'"):
+        model.update({"X1Y1": 1}, method="types")
     model = model.set_restrictions([cqnb.decreasing(parent, "Y") for parent in "ABCX"])
     assert len(model.nodal_types["Y"]) == 168
     truth = model.set_parameters({"Y.0000000011111111": 0.5})
-    found = model.update(truth.make_data(2000, seed=1), seed=1).query(cqnb.ate("X", "Y"))
+    fit = model.update(truth.make_data(2000, seed=1), method="types", seed=1)
+    found = fit.query(cqnb.ate("X", "Y"))
     assert found["mean"].item() == approx(truth.query(cqnb.ate("X", "Y"))["mean"].item(), abs=0.06)
 
 
