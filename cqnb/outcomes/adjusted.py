@@ -9,7 +9,7 @@ import numpy as np
 from cqnb.arrays import Floats, Indices
 from cqnb.outcomes.common import Flags, TooFewError
 from cqnb.outcomes.experiment import Experiment
-from cqnb.outcomes.sandwich import LeastSquares
+from cqnb.outcomes.sandwich import LinearFit
 from cqnb.threads import one_blas_thread
 
 MAX_STRATA = 300  # with more blocks, little is lost when they all share one stratum
@@ -74,7 +74,7 @@ def _balanced(weights: Floats, blocks: Indices, z: Flags, shares: Floats, among:
 
 def _regression(
     covariates: Floats, z: Flags, strata: Indices, shares: Floats, weights: Floats
-) -> tuple[LeastSquares, Floats]:
+) -> tuple[LinearFit, Floats]:
     """The regression, and the contrast that gives the effect where the covariates are zero."""
     from scipy.linalg import block_diag
 
@@ -90,7 +90,7 @@ def _regression(
     columns = np.column_stack([2 * strata, 2 * strata + 1, slopes])
     bread = block_diag(np.diag(1 / totals), *inverses)
     contrast = np.r_[np.outer(shares, [-1, 1]).ravel(), shares @ means[::2], -shares @ means[1::2]]
-    return LeastSquares(terms.astype(float), columns, weights, bread), contrast
+    return LinearFit(terms.astype(float), columns, weights, bread), contrast
 
 
 def _slopes_bread(centred: Floats, weights: Floats, strata: int) -> Floats:

@@ -14,7 +14,7 @@ _FITTED_EXACTLY = 1e-10  # of the variance that a residual keeps
 
 
 @dataclass(frozen=True, eq=False)
-class LeastSquares:
+class LinearFit:
     """A weighted regression whose row ``i`` has ``terms[i]`` in the ``columns[i]`` of its matrix.
 
     ``bread`` is the inverse of X'WX. All rows of a cluster have the same columns.
