@@ -24,7 +24,8 @@ _transformer = threading.Lock()  # Altair has one for all threads, and puts back
 
 def offline(chart: ChartT) -> ChartT:
     """Give any Altair chart cqnb's style and make it draw offline, also when combined."""
-    if shell := get_ipython():  # alt.hconcat and its like make plain charts of ours
+    shell = get_ipython()
+    if shell and shell.display_formatter:  # alt.hconcat and its like make plain charts of ours
         shell.display_formatter.mimebundle_formatter.for_type(alt.TopLevelMixin, _displayed)
     result = chart.copy(deep=False)
     if not isinstance(result, _Offline):
