@@ -40,7 +40,9 @@ def require_overlap(
     unmatched = {arm: _unmatched(strata.codes, treated, scores, arm) for arm in (True, False)}
     shares = {name: _shares(name, strata.codes, treated, unmatched) for name in _NEEDS}
     if (poor := shares[among] > _MOST_UNMATCHED).any():
-        found = (f"{strata.labels[k]} ({shares[among][k]:.0%})" for k in np.flatnonzero(poor))
+        found = (
+            f"{strata.labels[k]} ({shares[among][k]:.0%})" for k, lacks in enumerate(poor) if lacks
+        )
         possible = [name for name, share in shares.items() if share.max() <= _MOST_UNMATCHED]
         raise CqnbError(
             "The groups do not overlap: the covariates all but decide the treatment for many in "
