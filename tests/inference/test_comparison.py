@@ -16,7 +16,7 @@ def elpd(fit):
 @pytest.mark.parametrize(("ones", "zeros"), [(30, 10), (750_000_000, 250_000_000)])
 @pytest.mark.slow
 def test_loo_has_a_term_for_each_case_or_group(ones, zeros):
-    fit = make_model("X").update({"X1": ones, "X0": zeros}, draws=1000, seed=1)
+    fit = make_model("X").update({"X1": ones, "X0": zeros}, seed=1)
     assert fit.trace["log_likelihood"].sizes["case"] == min(ones + zeros, 2000)
     exact = sum(count * np.log(count / (ones + zeros + 1)) for count in (ones, zeros))
     assert elpd(fit) == approx(exact, abs=0.15)
