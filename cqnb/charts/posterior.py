@@ -182,9 +182,9 @@ def _bands(base: alt.Chart, data: pd.DataFrame, *rows: alt.Y) -> list[alt.Chart]
     """A layer for the bounds, if there are any."""
     if "lower" not in data or data["lower"].isna().all():
         return []
-    name = "Bounds: not identified"
-    bands = base.transform_filter("isValid(datum.lower)").mark_rect(fillOpacity=0.25)
-    fill = alt.FillDatum(name, title=None, scale=alt.Scale(range=[GREEN]))
+    named = base.transform_calculate(band="'Bounds: not identified'")
+    bands = named.transform_filter("isValid(datum.lower)").mark_rect(fillOpacity=0.25)
+    fill = alt.Fill("band:N", title=None, scale=alt.Scale(range=[GREEN]))
     return [bands.encode(*rows, fill, x="lower:Q", x2="upper:Q", tooltip=["lower:Q", "upper:Q"])]
 
 

@@ -114,7 +114,19 @@ class _CountFinder:
             return False
         if not others and self.is_discrete() and self.is_stack(self.used):
             return True
-        return self.is_tabulation(others, amounts)
+        if self.is_tabulation(others, amounts):
+            return True
+        if amounts.min() >= 1 and amounts.max() > 1 and self.is_grouped_before(label):
+            raise self.doubt(label)
+        return False
+
+    def is_grouped_before(self, label: Hashable) -> bool:
+        """Whether the column comes last, after distinct rows in the order that grouping gives."""
+        keys = self.frame.iloc[:, :-1]
+        if self.frame.columns[-1] != label or any(map(self.is_identifier, keys.columns)):
+            return False
+        rows = pd.MultiIndex.from_frame(keys.astype("category"), names=range(keys.shape[1]))
+        return rows.is_unique and rows.is_monotonic_increasing
 
     def could_be_count(self, label: Hashable) -> bool:
         """Whether a column of any other name stands beside what looks like a table's cells."""

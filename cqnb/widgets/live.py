@@ -28,6 +28,8 @@ by_hand = ContextVar("by_hand", default=False)
 
 # Each displayed widget, with what its picture in the notebook shows.
 _pictured: "WeakKeyDictionary[LiveWidget, object]" = WeakKeyDictionary()
+# New pictures that the page has yet to fetch. After a reload, it hears of them in no other way.
+_unfetched: "WeakKeyDictionary[LiveWidget, dict[str, str]]" = WeakKeyDictionary()
 
 
 def bundled(name: str) -> Any:
@@ -122,7 +124,8 @@ class LiveWidget(anywidget.AnyWidget):
             case "state":
                 self.send_state(set(self.keys) - {"_esm", "_css"})
             case "pictures":
-                return self._redraw_stills([widget for widget in _pictured if widget._idle(0)])
+                self._redraw_stills([widget for widget in _pictured if widget._idle(0)])
+                return {widget._id: _unfetched.pop(widget) for widget in list(_unfetched)}
         return None
 
     def _ipython_display_(self) -> None:
@@ -148,12 +151,11 @@ class LiveWidget(anywidget.AnyWidget):
         return still_output(self._id, repr(self), self.poster().png())
 
     @staticmethod
-    def _redraw_stills(widgets: "list[LiveWidget]") -> dict[str, dict[str, str]]:
-        changed = [widget for widget in widgets if widget._depicted() != _pictured[widget]]
-        outputs = {widget._id: widget._still() for widget in changed}
-        for identity, output in outputs.items():
-            update_display(output, display_id=identity, raw=True)
-        return outputs
+    def _redraw_stills(widgets: "list[LiveWidget]") -> None:
+        for widget in widgets:
+            if widget._depicted() != _pictured[widget]:
+                _unfetched[widget] = widget._still()
+                update_display(_unfetched[widget], display_id=widget._id, raw=True)
 
     @staticmethod
     def _after_cell(_result: object) -> None:
