@@ -125,7 +125,9 @@ class _CountFinder:
         keys = self.frame.iloc[:, :-1]
         if self.frame.columns[-1] != label or any(map(self.is_identifier, keys.columns)):
             return False
-        rows = pd.MultiIndex.from_frame(keys.astype("category"), names=range(keys.shape[1]))
+        if any(pd.api.types.infer_dtype(cells) == "mixed" for _, cells in keys.items()):
+            return False  # such cells, as lists, cannot be grouped
+        rows = pd.MultiIndex.from_frame(keys.astype("category"))
         return rows.is_unique and rows.is_monotonic_increasing
 
     def could_be_count(self, label: Hashable) -> bool:
