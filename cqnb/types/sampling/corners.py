@@ -25,8 +25,9 @@ def balanced_alpha(part: PosteriorPart) -> Floats | None:
     for group in part.groups:
         lower = [each for node, each in group.mechanisms.items() if node != group.top]
         if any(each.parents for each in lower):  # else the data show those types directly
-            for node, weight in group.weights.items():
-                alpha[group.parameters(node)] *= min(group.weights.values()) / weight
+            weights = group.weights
+            for node, weight in weights.items():
+                alpha[group.parameters(node)] *= min(weights.values()) / weight
     balanced = alpha[target.active]
     return balanced if (1.5 * balanced < target.density.alpha).any() else None
 

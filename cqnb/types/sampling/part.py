@@ -104,14 +104,11 @@ class PosteriorPart:
         """The probability of each group's events, from draws of the parameters."""
         chances = []
         for group in self.groups:
-            shares, events = (
-                draws[group.factors(self.target.active)].prod(axis=1),
-                self.events(group),
-            )
+            shares = draws[group.factors(self.target.active)].prod(axis=1)
+            events = self.events(group)
             chances.append(shares if events is None else np.tensordot(events, shares, 1))
         return np.vstack(chances)
 
     def _rows(self, nodes: list[str]) -> Indices:
-        return self.cases.values[:, [self.cases.nodes.index(node) for node in nodes]].astype(
-            np.intp
-        )
+        columns = [self.cases.nodes.index(node) for node in nodes]
+        return self.cases.values[:, columns].astype(np.intp)

@@ -13,6 +13,7 @@ from cqnb.errors import LimitError
 from cqnb.tables import MISSING
 from cqnb.types.data.likelihood import Factors
 from cqnb.types.parameters.dirichlet import dirichlet
+from cqnb.types.parameters.layout import Layout
 from cqnb.types.parameters.specification import MAX_SAMPLED, Specification
 from cqnb.types.sampling.hamiltonian import Density, advance
 from cqnb.types.sampling.relabeling import relabelings
@@ -69,7 +70,7 @@ class Target:
             paired=circuit.paired,
             outputs=slot[circuit.outputs].astype(np.uint32),
             alpha=model.alphas[active],
-            sets=np.unique(np.searchsorted(active, layout.starts)).astype(np.uint32),
+            sets=_set_starts(layout, active).astype(np.uint32),
             relabelings=relabelings(layout, hidden, active).astype(np.uint32),
         )
         return cls(model, nodes, active, hidden, density)
@@ -93,7 +94,7 @@ class Target:
             paired=old.paired[gates],
             outputs=slot[old.outputs[factors]].astype(np.uint32),
             alpha=old.alpha[kept[:size]],
-            sets=np.unique(np.searchsorted(active, layout.starts)).astype(np.uint32),
+            sets=_set_starts(layout, active).astype(np.uint32),
             relabelings=relabelings(layout, hidden, active).astype(np.uint32),
         )
         return replace(self, nodes=nodes, active=active, hidden=hidden, density=density), factors
@@ -144,10 +145,14 @@ class Target:
         result = np.zeros((layout.size, *draws.shape[1:]))
         result[self.active] = draws
         idle = np.flatnonzero(~np.isin(layout.set_of, layout.set_of[self.active]))
-        starts = np.unique(np.searchsorted(idle, layout.starts))
-        prior = dirichlet(self.model.alphas[idle], starts, result[0].size, rng)
+        prior = dirichlet(self.model.alphas[idle], _set_starts(layout, idle), result[0].size, rng)
         result[idle] = prior.reshape(len(idle), *draws.shape[1:])
         return result
+
+
+def _set_starts(layout: Layout, chosen: Indices) -> Indices:
+    """Where each set starts among some of the parameters, and then their number."""
+    return np.unique(np.searchsorted(chosen, layout.starts))
 
 
 def _owned(model: Specification, nodes: list[str]) -> NDArray[np.bool_]:
